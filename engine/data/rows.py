@@ -1,0 +1,77 @@
+"""A table whose rows are specs, such as the regions of a search."""
+
+from functools import partial
+from pathlib import Path
+
+from engine.core.errors import InputError
+from engine.core.spec import Field, Spec
+from engine.data.column import Column
+from engine.data.labels import split_unit
+from engine.data.table import split_table
+from engine.data.text_file import read_with
+
+MOST_ROWS = 100_000
+
+
+def read_rows(path: Path | str, row_type: type[Spec]) -> list[dict[str, str]]:
+    return read_with(partial(parse_rows, row_type=row_type), Path(path))
+
+
+def parse_rows(text: str, row_type: type[Spec]) -> list[dict[str, str]]:
+    """Each row's text by field, still to be validated. A field with no column is left out.
+
+    Columns are matched by the fields' names or labels or, if the header has none of them, in order.
+    """
+    fields = list(row_type.inputs())
+    table = split_table(text, most_rows=MOST_ROWS, one_column=len(fields) == 1)
+    matched = _by_name(table, fields) or _in_order(table, fields)
+    if absent := [each for each in fields if each.required and each.name not in matched]:
+        raise InputError(f"no column gives {absent[0].input.label!r}; {_expected(fields)}")
+    texts = {
+        each.name: matched[each.name].cells if _is_text(each) else matched[each.name].texts()
+        for each in fields
+        if each.name in matched
+    }
+    return [dict(zip(texts, cells, strict=True)) for cells in zip(*texts.values(), strict=True)]
+
+
+def _is_text(field: Field) -> bool:
+    return field.annotation is str
+
+
+def _key(name: str) -> str:
+    return "".join(filter(str.isalnum, split_unit(name)[0].casefold()))
+
+
+def _expected(fields: list[Field]) -> str:
+    return "the columns are " + ", ".join(each.input.label for each in fields)
+
+
+def _by_name(table: list[Column], fields: list[Field]) -> dict[str, Column]:
+    matched: dict[str, Column] = {}
+    for field in fields:
+        keys = {_key(name) for name in (field.name, field.input.label, field.input.option)} - {""}
+        found = [column for column in table if _key(column.name) in keys]
+        if len(found) > 1:
+            raise InputError(f"two columns are named {found[0].name!r}")
+        if found:
+            matched[field.name] = found[0]
+    if not matched:
+        return {}
+    for column in [each for each in table if each not in matched.values()]:
+        unfilled = [each for each in fields if each.name not in matched]
+        fitting = [each for each in unfilled if _is_text(each) != column.is_numeric]
+        if fitting and _is_text(fitting[0]):
+            matched[fitting[0].name] = column
+        # Passing over it would leave a field at its default, when the user has given a value.
+        elif fitting and column.name:
+            raise InputError(f"{column.title} is not known; {_expected(fields)}")
+    return matched
+
+
+def _in_order(table: list[Column], fields: list[Field]) -> dict[str, Column]:
+    if len(table) > len(fields):
+        raise InputError(f"the table has {len(table)} columns, but {_expected(fields)}")
+    if len(table) < len(fields) and all(column.is_numeric for column in table):
+        fields = [each for each in fields if each.required or not _is_text(each)]
+    return {field.name: column for field, column in zip(fields, table, strict=False)}
