@@ -1,0 +1,177 @@
+"""Every way from a count to a p-value, under its permanent ID."""
+
+import math
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.core.arrays import Flags, Floats
+from engine.core.progress import Progress
+from engine.pvalues.counting import interval, likelihood, plug_in, predictive
+from engine.pvalues.counting.counts import Counts
+
+
+@dataclass(frozen=True)
+class Limit:
+    """Where a method is undefined, and why."""
+
+    excludes: Callable[[Counts], Flags]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Method:
+    id: str
+    title: str
+    formula: Callable[[Counts], Floats]
+    variant: bool = False  # not one of the slides' eight, and shown on request
+    limit: Limit | None = None
+    # Unless its formula covers them, p = Q(n, x) at s = 0, and p = 1 at n = 0.
+    covers_known_background: bool = False
+    covers_no_events: bool = False
+    adds_beta: bool = False
+    two_sided: bool = False
+    batch: int = 192  # how many experiments it does in about 20 ms
+
+    @np.errstate(all="ignore")
+    def ln_p_before_beta(self, c: Counts) -> Floats:
+        ln_p = np.zeros(c.n.size)
+        undefined = self.limit.excludes(c) if self.limit else np.zeros(c.n.size, bool)
+        known = (c.s == 0) & (not self.covers_known_background)
+        general = ~(undefined | known) & ((c.n > 0) | self.covers_no_events)
+        if general.all():
+            ln_p = self.formula(c)
+        elif general.any():
+            ln_p[general] = self.formula(c[general])
+        if known.any():
+            ln_p[known] = plug_in.known_background(c[known])
+        if np.isnan(ln_p).any():
+            raise ArithmeticError(f"{self.id} came out as NaN")
+        ln_p[undefined] = np.nan
+        return np.minimum(ln_p, 0)
+
+    def ln_p(self, c: Counts) -> Floats:
+        """ln p of each experiment; NaN where the method is undefined."""
+        ln_p = self.ln_p_before_beta(c)
+        return np.minimum(np.logaddexp(ln_p, math.log(c.beta)), 0) if self.adds_beta else ln_p
+
+    def batches(self, c: Counts) -> Iterator[Counts]:
+        """The experiments, so few at a time that a job can be stopped between them."""
+        return (c[start : start + self.batch] for start in range(0, c.n.size, self.batch))
+
+    def ln_p_in_steps(self, c: Counts, progress: Progress) -> Generator[Progress, None, Floats]:
+        ln_p = []
+        for batch in self.batches(c):
+            ln_p.append(self.ln_p(batch))
+            yield progress
+        return np.concatenate(ln_p)
+
+
+_POSITIVE = Limit(lambda c: (c.x <= 0) & (c.s > 0), "needs a background above zero")
+_NOT_NEGATIVE = Limit(lambda c: c.x < 0, "needs a background of at least zero")
+_CONTROL_COUNT = Limit(
+    lambda c: _POSITIVE.excludes(c) & np.isnan(c.ratio),
+    "no control count gives a background at or below zero",
+)
+
+_ALL = (
+    Method("conditioning", "Conditioning (Z_Bi)", predictive.conditioning, limit=_CONTROL_COUNT),
+    Method("li_ma", "Li & Ma", likelihood.li_ma, True, _CONTROL_COUNT, covers_no_events=True),
+    Method("prior_predictive_gaussian", "Prior-predictive, Gaussian", predictive.gaussian_prior),
+    Method("prior_predictive_gamma", "Prior-predictive, gamma", predictive.gamma_prior, True),
+    Method(
+        "prior_predictive_gamma_plain",
+        "Prior-predictive, gamma of mean x",
+        predictive.plain_gamma_prior,
+        variant=True,
+        limit=_POSITIVE,
+    ),
+    Method(
+        "prior_predictive_lognormal",
+        "Prior-predictive, log-normal",
+        predictive.lognormal_prior,
+        variant=True,
+    ),
+    Method(
+        "prior_predictive_lognormal_plain",
+        "Prior-predictive, log-normal of mean x",
+        predictive.plain_lognormal_prior,
+        variant=True,
+        limit=_POSITIVE,
+    ),
+    Method("prior_predictive_laplace", "Prior-predictive, Laplace", predictive.laplace, True),
+    Method(
+        "prior_predictive_chisquare",
+        "Prior-predictive, χ²",
+        likelihood.chisquare,
+        variant=True,
+        covers_known_background=True,
+        covers_no_events=True,
+    ),
+    Method(
+        "prior_predictive_density",
+        "Prior-predictive, density ordering",
+        predictive.density_ordering,
+        variant=True,
+        covers_known_background=True,
+        covers_no_events=True,
+        two_sided=True,
+        batch=64,
+    ),
+    Method("posterior_predictive", "Posterior-predictive", predictive.posterior),
+    Method("plug_in", "Plug-in", plug_in.plug_in),
+    Method("adjusted_plug_in", "Adjusted plug-in", plug_in.adjusted_plug_in, batch=64),
+    Method(
+        "likelihood_ratio",
+        "Likelihood ratio, asymptotic",
+        likelihood.asymptotic,
+        covers_known_background=True,
+    ),
+    Method(
+        "calibrated_likelihood_ratio",
+        "Likelihood ratio, calibrated",
+        likelihood.calibrated,
+        variant=True,
+        batch=96,
+    ),
+    Method(
+        "supremum_likelihood_ratio",
+        "Likelihood ratio, supremum",
+        likelihood.supremum,
+        variant=True,
+        batch=12,
+    ),
+    Method(
+        "confidence_interval_excess",
+        "Confidence interval, N − X",
+        interval.by_excess,
+        covers_no_events=True,
+        adds_beta=True,
+        batch=32,
+    ),
+    Method(
+        "confidence_interval_n", "Confidence interval, N", interval.by_count, True, adds_beta=True
+    ),
+    Method(
+        "confidence_interval_wald",
+        "Confidence interval, Wald",
+        interval.by_wald,
+        variant=True,
+        covers_known_background=True,
+        adds_beta=True,
+        batch=32,
+    ),
+    Method(
+        "confidence_interval_wald_textbook",
+        "Confidence interval, textbook Wald",
+        interval.by_textbook_wald,
+        variant=True,
+        covers_no_events=True,
+        adds_beta=True,
+        batch=24,
+    ),
+    Method("generalized", "Generalized", predictive.generalized),
+    Method("known_background", "Known background", plug_in.known_background, True, _NOT_NEGATIVE),
+)
+METHODS = {method.id: method for method in _ALL}
