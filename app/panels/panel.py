@@ -23,6 +23,10 @@ class Form(Generic[A]):
     applies: Callable[[A, str], bool] = lambda _spec, _field: True
     unit: Callable[[A, str], str] = lambda _spec, _field: ""
 
+    def shows(self, spec: A, path: str) -> bool:
+        """Whether a field applies. An alternative's own field needs the alternative to apply."""
+        return all(self.applies(spec, each) for each in {path, path.partition(".")[0]})
+
 
 @dataclass(frozen=True)
 class Panel(Generic[A]):
