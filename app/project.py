@@ -145,6 +145,8 @@ def _restore(stored: _StoredAnalysis, arrays: dict[str, Floats], path: Path) -> 
     except InputError as error:
         place = f"{stored.name!r}, {error.field}" if error.field else repr(stored.name)
         raise InputError(f"{path.name} cannot be opened: in {place}: {error}") from None
+    except TypeError as error:
+        raise InputError(f"{path.name} is damaged in {stored.name!r}: {error}") from None
     return NamedAnalysis(stored.name, spec)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from engine.data.numerals import Mark, is_number
 
 SAMPLED = 300  # cells or lines that are looked at to learn how a table is written
 
-_MISSING = frozenset({"", "-", "–", "—", "--", "na", "n/a", "nan", "none", "null"})
+MISSING = frozenset({"", "-", "–", "—", "--", "na", "n/a", "nan", "none", "null"})
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\-]")
 
 
@@ -41,7 +41,7 @@ class Column:
 
     @cached_property
     def is_numeric(self) -> bool:
-        present = [cell for cell in spread(self.cells) if cell.lower() not in _MISSING]
+        present = [cell for cell in spread(self.cells) if cell.lower() not in MISSING]
         return bool(present) and 2 * sum(map(is_number, present)) >= len(present)
 
     @cached_property
@@ -58,7 +58,7 @@ class Column:
 
     @cached_property
     def missing(self) -> Flags:
-        return np.array([cell.lower() in _MISSING for cell in self.cells])
+        return np.array([cell.lower() in MISSING for cell in self.cells])
 
     @cached_property
     def percent(self) -> Flags:
@@ -81,6 +81,13 @@ class Column:
         """The cells, with those that are numbers written as a form takes them."""
         self._check_doubt()
         return [self.mark.plain(cell) or cell for cell in self.cells]
+
+    def as_decimals(self) -> "Column":
+        """The column with any doubt settled: 1,204 and 1.204 are both a little over 1."""
+        if self.doubtful is None or " " in self.cells[self.doubtful]:
+            return self
+        mark = Mark.COMMA if "," in self.cells[self.doubtful] else Mark.POINT
+        return replace(self, mark=mark, doubtful=None)
 
     def error(self, row: int, cause: str) -> InputError:
         return InputError(f"line {self.lines[row]}, {self.title}: {cause}")
@@ -108,5 +115,5 @@ class Column:
             return f"{quoted(cell)} is not a finite number"
         if is_number(cell):
             return f"{quoted(cell)} does not have the decimal {self.mark.name.lower()} of the rest"
-        hint = "; if the line is a remark, begin it with #" if self.place == 0 else ""
+        hint = "; if the line is a remark, begin it with #" if self.place == row == 0 else ""
         return f"{quoted(cell)} is not a number{hint}"

@@ -126,8 +126,11 @@ def _touching(centres: Floats, rounding: Floats) -> Bins | None:
     signs = (-1.0) ** np.arange(centres.size + 1)
     steps = np.diff(centres, prepend=centres[0])
     offsets = signs[:-1] * np.cumsum(signs[:-1] * steps)  # half-widths, if the first were 0
-    bends = np.diff(offsets, 2) * signs[: centres.size - 2]
-    start = centres[0] + np.median(bends) / 4
+    # The first edge is the one that makes most neighbours equal, or else the widths smoothest.
+    equalising = np.diff(offsets) * signs[: centres.size - 1] / 2
+    choices, votes = np.unique(tidy(equalising, 1e3 * np.abs(centres).max()), return_counts=True)
+    smoothing = -np.diff(offsets, 2) * signs[: centres.size - 2] / 4
+    start = centres[0] - (choices[votes.argmax()] if votes.max() > 1 else np.median(smoothing))
     # Exact centres of round edges have at most one digit more than the edges.
     digit = float(rounding.min())
     doubled = 2 * centres / (10 * digit)

@@ -64,6 +64,7 @@ def find_roles(table: list[Column]) -> Roles:
     others = [each for each in others if not _follows_axis(each, axis)] or others
     contents = _find_contents(others, axis)
     unnamed = [each for each in others if not each.name and each.place > contents.place]
+    unnamed = [each for each in unnamed if each.values.any()]
     errors = errors or [each for each in unnamed[:1] if _could_be_error(each, contents)]
     return Roles(axis, contents, _statistical(errors, contents, axis, others))
 
@@ -97,7 +98,8 @@ def _find_axis(values: list[Column]) -> Axis:
     # Of equally good pairs the last wins, as a row number comes before the edges.
     pairs = list(permutations((each for each in free if not has(each, named.CENTRE)), 2))
     best = max(reversed(pairs), key=lambda pair: _interleaving(*pair), default=None)
-    if best and _interleaving(*best) > 0.7:
+    # Contents and their fit can interleave too, but they do not touch, or come first.
+    if best and _interleaving(*best) > (0.7 if best[0] is values[0] else 1.3):
         return Axis(*best)
 
     position = min(values, key=lambda each: (not _is_binned(each), _position_rank(each)))
@@ -171,7 +173,7 @@ def _follows_axis(column: Column, axis: Axis) -> bool:
             return True
     else:
         widths = np.abs(np.gradient(position)) if position.size > 1 else position
-    same = (np.allclose(column.values, share * widths, rtol=0.01, atol=0) for share in (0, 0.5, 1))
+    same = (np.allclose(column.values, share * widths, rtol=0.01, atol=0) for share in (0.5, 1))
     # Row numbers stand before the bins.
     return any(same) or (column.place < axis.columns[0].place and _is_counter(column))
 

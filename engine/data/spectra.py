@@ -37,6 +37,7 @@ def parse_histogram(text: str, name: str = "Pasted table") -> Histogram:
     '2 bins, 100 – 102 GeV'
     """
     table = split_table(text, most_rows=MOST_BINS)
+    table[0] = _first_column(table[0])
     for column in table:
         if (large := np.abs(column.values) > LARGEST_VALUE).any():
             raise column.error(int(large.argmax()), f"the limit on a value is {LARGEST_VALUE:g}")
@@ -54,6 +55,17 @@ def parse_histogram(text: str, name: str = "Pasted table") -> Histogram:
         errors=None if errors is None else errors[order],
         quantity=quantity,
         unit=unit,
+    )
+
+
+def _first_column(column: Column) -> Column:
+    """Bins at 150.025, 150.075, … are not at a hundred and fifty thousand."""
+    decimals = column.as_decimals()
+    is_axis = named.likeness(column) is named.Likeness.UNKNOWN
+    return (
+        decimals
+        if is_axis and ((decimals.values >= 100) & (decimals.values % 1 > 0)).all()
+        else column
     )
 
 
@@ -75,6 +87,8 @@ def _without_closing_edge(roles: Roles) -> tuple[Roles, float | None]:
 def _bins(axis: Axis, order: Indices, closing_edge: float | None) -> Bins:
     column = axis.columns[0]
     positions = column.numbers()[order]
+    if (tiny := np.flatnonzero((positions != 0) & (np.abs(positions) < 1 / LARGEST_VALUE))).size:
+        raise column.error(order[tiny[0]], f"a position must be 0 or over {1 / LARGEST_VALUE:g}")
     if (repeated := np.flatnonzero(np.diff(positions) == 0)).size:
         first, second = order[repeated[0]], order[repeated[0] + 1]
         cause = f"the bin at {column.cells[first]} is also on line {column.lines[first]}"
@@ -138,7 +152,8 @@ def _checked(bins: Bins, column: Column, order: Indices) -> Bins:
 def _errors(columns: list[Column], contents: Floats) -> Floats | None:
     """The mean of the two sides. Only an empty bin may lack its error."""
     sides = []
-    for column in columns:
+    # Errors in the thousands go with contents in the millions, which leave no doubt about the mark.
+    for column in map(Column.as_decimals, columns):
         sizes = np.abs(column.numbers(may_lack=contents == 0, percent_allowed=True))
         percent = column.percent | ("%" in column.name or "percent" in column.name.lower())
         fraction = np.abs(contents) if named.has(column, named.RELATIVE) else 1.0

@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
+from statistics import fmean
 from typing import NamedTuple
 
 from engine.core.errors import InputError
-from engine.data.column import SAMPLED, Column, quoted, spread
+from engine.data.column import MISSING, SAMPLED, Column, quoted, spread
 from engine.data.labels import is_unit
 from engine.data.numerals import Mark, evident_mark, is_number
 from engine.data.separators import ANY_SPACE, SPACES, find_separator, split_line
 from engine.data.text_file import check_size
 
+MOST_CELLS = 2_500_000
 MOST_COLUMNS = 200
 MOST_LINE_LENGTH = 100_000
 _SPARE_LINES = 10_000  # for titles and comments, beyond the limit on rows
@@ -32,13 +34,17 @@ class _Line(NamedTuple):
 
     @property
     def has_number(self) -> bool:
-        return any(map(is_number, self.cells))
+        """Whether the line has a number, or nothing but marks for missing ones."""
+        return any(map(is_number, self.cells)) or {*map(str.lower, self.cells)} <= MISSING
 
 
 def split_table(text: str, *, most_rows: int, one_column: bool = False) -> list[Column]:
     """The columns that hold anything. Titles, comments, blank rows and a total are left out."""
     texts, comments = _sort_lines(text, most_rows)
-    separator = find_separator(spread(list(texts.values())), one_column=one_column)
+    sampled = spread(list(texts.values()))
+    separator = find_separator(sampled, one_column=one_column)
+    if len(texts) * fmean(len(split_line(line, separator)) for line in sampled) > MOST_CELLS:
+        raise InputError(f"the table has more than {MOST_CELLS:,} cells, which is the limit")
     lines = [_Line(number, line, split_line(line, separator)) for number, line in texts.items()]
     headings, rows = _find_rows(lines)
     if len(rows) > most_rows:
@@ -195,6 +201,8 @@ def _has_row_names(rows: list[_Line]) -> bool:
 def _check_rows(rows: list[_Line], width: int, separator: str) -> None:
     spaced = separator in {SPACES, ANY_SPACE}
     for row in rows:
+        if row.text.count('"') % 2 and re.search(r'(^|[,;\t])"[^"]*$', row.text):
+            raise InputError(f"line {row.number} ends inside a quoted cell; remove the line break")
         if width > 1 and not row.has_number:
             raise InputError(
                 f"line {row.number} ({quoted(row.text)}) is text among the rows; if there are"
