@@ -27,16 +27,23 @@ def parse_rows(text: str, row_type: type[Spec]) -> list[dict[str, str]]:
     matched = _by_name(table, fields) or _in_order(table, fields)
     if absent := [each for each in fields if each.required and each.name not in matched]:
         raise InputError(f"no column gives {absent[0].input.label!r}; {_expected(fields)}")
-    texts = {
-        each.name: matched[each.name].cells if _is_text(each) else matched[each.name].texts()
-        for each in fields
-        if each.name in matched
-    }
+    texts = {each.name: _texts(matched[each.name], each) for each in fields if each.name in matched}
     return [dict(zip(texts, cells, strict=True)) for cells in zip(*texts.values(), strict=True)]
+
+
+def _texts(column: Column, field: Field) -> list[str]:
+    if choices := field.input.choices:  # by value or by label, in any case
+        values = {_key(text): value for value, label in choices.items() for text in (label, value)}
+        return [values.get(_key(cell), cell) for cell in column.cells]
+    return list(column.cells) if _is_text(field) else column.texts()
 
 
 def _is_text(field: Field) -> bool:
     return field.annotation is str
+
+
+def _takes_words(field: Field) -> bool:
+    return _is_text(field) or bool(field.input.choices)
 
 
 def _key(name: str) -> str:
@@ -60,8 +67,8 @@ def _by_name(table: list[Column], fields: list[Field]) -> dict[str, Column]:
         return {}
     for column in [each for each in table if each not in matched.values()]:
         unfilled = [each for each in fields if each.name not in matched]
-        fitting = [each for each in unfilled if _is_text(each) != column.is_numeric]
-        if fitting and _is_text(fitting[0]):
+        fitting = [each for each in unfilled if _takes_words(each) != column.is_numeric]
+        if len(fitting) == 1 and _is_text(fitting[0]):
             matched[fitting[0].name] = column
         # Passing over it would leave a field at its default, when the user has given a value.
         elif fitting and column.name:
@@ -73,5 +80,5 @@ def _in_order(table: list[Column], fields: list[Field]) -> dict[str, Column]:
     if len(table) > len(fields):
         raise InputError(f"the table has {len(table)} columns, but {_expected(fields)}")
     if len(table) < len(fields) and all(column.is_numeric for column in table):
-        fields = [each for each in fields if each.required or not _is_text(each)]
+        fields = [each for each in fields if each.required or not _takes_words(each)]
     return {field.name: column for field, column in zip(fields, table, strict=False)}

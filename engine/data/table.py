@@ -47,6 +47,8 @@ def split_table(text: str, *, most_rows: int, one_column: bool = False) -> list[
         raise InputError(f"the table has more than {MOST_CELLS:,} cells, which is the limit")
     lines = [_Line(number, line, split_line(line, separator)) for number, line in texts.items()]
     headings, rows = _find_rows(lines)
+    if any(len(line.cells) > 1 and all(map(is_number, line.cells[:2])) for line in headings):
+        raise _text_among_rows(headings[-1])
     if len(rows) > most_rows:
         raise _too_many_rows(most_rows)
     one_line = one_column and len(rows) == 1
@@ -72,6 +74,13 @@ def split_table(text: str, *, most_rows: int, one_column: bool = False) -> list[
 
 def _too_many_rows(most_rows: int) -> InputError:
     return InputError(f"the table has more than {most_rows:,} rows, which is the limit")
+
+
+def _text_among_rows(line: _Line) -> InputError:
+    return InputError(
+        f"line {line.number} ({quoted(line.text)}) is text among the rows; if there are several"
+        " tables, as HEPData writes for several quantities, keep only one"
+    )
 
 
 def _sort_lines(text: str, most_rows: int) -> tuple[dict[int, str], dict[int, str]]:
@@ -204,10 +213,7 @@ def _check_rows(rows: list[_Line], width: int, separator: str) -> None:
         if row.text.count('"') % 2 and re.search(r'(^|[,;\t])"[^"]*$', row.text):
             raise InputError(f"line {row.number} ends inside a quoted cell; remove the line break")
         if width > 1 and not row.has_number:
-            raise InputError(
-                f"line {row.number} ({quoted(row.text)}) is text among the rows; if there are"
-                " several tables, as HEPData writes for several quantities, keep only one"
-            )
+            raise _text_among_rows(row)
         # Between spaces, an empty cell would shift its neighbours into the wrong columns.
         if any(map(is_number, row.cells[width:])) or (spaced and len(row.cells) < width):
             raise InputError(

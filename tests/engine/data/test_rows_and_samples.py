@@ -37,6 +37,19 @@ def test_rows_may_leave_out_optional_columns():
     assert parse_rows("30 8", Region) == [{"observed": "30", "background": "8"}]
 
 
+class Source(Spec):
+    name: Annotated[str, Input("Name", "")] = ""
+    value: Annotated[Number, Input("Value", "")]
+    origin: Annotated[str | None, Input("Origin", "", choices={"count": "Weighted count"})] = None
+
+
+def test_a_choice_is_given_by_value_or_label_and_never_passed_over():
+    rows = parse_rows("value,origin\n1,COUNT\n2,weighted count", Source)
+    assert [row["origin"] for row in rows] == ["count", "count"]
+    with pytest.raises(InputError, match="column 'type' is not known"):
+        parse_rows("name,value,type\nA,1,count", Source)
+
+
 def test_a_first_row_with_a_bad_cell_is_kept_for_validation():
     rows = parse_rows("A,lots,8\nB,3,2\nC,4,1", Region)
     assert [row["observed"] for row in rows] == ["lots", "3", "4"]

@@ -204,6 +204,7 @@ REFUSALS = [
     ("x,n,error\n1,4,2\n2,5,-\n3,9,3", "line 3, column 'error': the value is missing"),
     ('x,n,note\n1,4,"two\nlines"\n2,5,', "line 2 ends inside a quoted cell"),
     ("1e-320,4\n1,5\n3,6", "line 1, .*a position must be"),
+    (CLEAN + table("low,high,fit,error", "{lo},{hi},{fit},{e}"), "line 7 .*several tables"),
     ("x,n\n1,4", "one bin alone"),
     ("M\n91.2\n88.0\n93.4", "list of events"),
     ("Run,Event,M\n1,10,91.2\n1,20,88.0\n1,30,93.4", "list of events"),
