@@ -39,7 +39,7 @@ def _texts(column: Column, field: Field) -> list[str]:
 
 
 def _is_text(field: Field) -> bool:
-    return field.annotation is str
+    return field.annotation in (str, str | None) and not field.input.choices
 
 
 def _takes_words(field: Field) -> bool:
@@ -54,11 +54,18 @@ def _expected(fields: list[Field]) -> str:
     return "the columns are " + ", ".join(each.input.label for each in fields)
 
 
+def _abbreviates(key: str, field: Field, fields: list[Field]) -> bool:
+    """Whether a name such as "obs" begins this field's name, and no other's."""
+    begun = [each for each in fields if _key(each.name).startswith(key)]
+    return len(key) > 2 and begun == [field]
+
+
 def _by_name(table: list[Column], fields: list[Field]) -> dict[str, Column]:
     matched: dict[str, Column] = {}
     for field in fields:
         keys = {_key(name) for name in (field.name, field.input.label, field.input.option)} - {""}
         found = [column for column in table if _key(column.name) in keys]
+        found = found or [each for each in table if _abbreviates(_key(each.name), field, fields)]
         if len(found) > 1:
             raise InputError(f"two columns are named {found[0].name!r}")
         if found:
@@ -79,6 +86,11 @@ def _by_name(table: list[Column], fields: list[Field]) -> dict[str, Column]:
 def _in_order(table: list[Column], fields: list[Field]) -> dict[str, Column]:
     if len(table) > len(fields):
         raise InputError(f"the table has {len(table)} columns, but {_expected(fields)}")
-    if len(table) < len(fields) and all(column.is_numeric for column in table):
-        fields = [each for each in fields if each.required or not _takes_words(each)]
-    return {field.name: column for field, column in zip(fields, table, strict=False)}
+    matched, waiting = {}, list(table)
+    for place, field in enumerate(fields):
+        # A short table may have left out a name or a choice, rather than its last column.
+        optional_words = not field.required and _takes_words(field)
+        short = len(waiting) < len(fields) - place
+        if waiting and not (optional_words and short and waiting[0].is_numeric):
+            matched[field.name] = waiting.pop(0)
+    return matched

@@ -3,7 +3,8 @@ from typing import Annotated
 import pytest
 
 from engine.core.errors import InputError
-from engine.core.spec import Input, Number, Spec
+from engine.core.quantities import Amount
+from engine.core.spec import AsText, Input, Number, Spec
 from engine.data.rows import parse_rows
 from engine.data.sample import parse_sample, read_sample
 
@@ -12,7 +13,7 @@ class Region(Spec):
     name: Annotated[str, Input("Region", "")] = ""
     observed: Annotated[Number, Input("Observed events", "")]
     background: Annotated[Number, Input("Background", "")]
-    uncertainty: Annotated[str | None, Input("Uncertainty", "")] = None
+    uncertainty: Annotated[Annotated[Amount, AsText()] | None, Input("Uncertainty", "")] = None
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,7 @@ class Region(Spec):
         '"SR 1" 30 8.5 5%\n"SR 2" 1204 5.7 0.5',
         "a;b;c;d\nSR 1;30;8,5;5%\nSR 2;1204;5,7;0,5\nTotal;1234;14,2;",
         "UNCERTAINTY,Background,observed_events,where\n5%,8.5,30,SR 1\n0.5,5.7,1204,SR 2",
+        "unc,back,obs,name\n5%,8.5,30,SR 1\n0.5,5.7,1204,SR 2",
         ",name,observed,background,uncertainty,run\n0,SR 1,30,8.5,5%,7\n1,SR 2,1204,5.7,0.5,8",
     ],
 )
@@ -60,6 +62,7 @@ def test_a_first_row_with_a_bad_cell_is_kept_for_validation():
     [
         ("observed,uncertainty\n3,1", "no column gives 'Background'"),
         ("observed,background,err\n3,1,0.5", "column 'err' is not known"),
+        ("bkg,obs\n8,30", "column 'bkg' is not known"),
         ("observed,observed,background\n3,1,2", "two columns are named"),
         ("1,2,3,4,5", "has 5 columns"),
     ],
