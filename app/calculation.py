@@ -19,8 +19,22 @@ class Status(Enum):
     FAILED = auto()
 
 
+def _identity(part: Part) -> Hashable:
+    return part.slot, part.key, part.goal
+
+
+def _with(results: Results, task: Task) -> Results:
+    if task.result is None:
+        return results
+    return results.with_result(task.part.slot, task.result, finished=task.finished)
+
+
+def _state(results: Results, task: Task) -> tuple[int, bool]:
+    return id(results.get(task.part.slot)), task.part.slot.name in results.finished
+
+
 class Calculation(QObject):
-    """`results` always belong to `spec`: they are looked up afresh from it after every change."""
+    """`results` always belong to `spec`: every edit looks them up afresh."""
 
     changed = Signal()
 
@@ -33,6 +47,7 @@ class Calculation(QObject):
         self.error: Exception | None = None
         self.active: Task | None = None  # the first task that is running
         self.tasks: list[Task] = []  # in the order of the spec's parts
+        self._looked_up: Analysis | None = None  # the spec that the tasks belong to
         self._claimed: set[Task] = set()
         self._stopped = False
         self._requested = False
@@ -101,23 +116,35 @@ class Calculation(QObject):
         return not self._stopped and (self._requested or task.part.pace is not Pace.ON_REQUEST)
 
     def _look_up(self) -> None:
-        """Gather what is known of each part. Each result may bring further parts to light."""
-        held: dict[Hashable, Task] = {(task.part.key, task.part.goal): task for task in self.tasks}
-        self.tasks, self.results = [], Results()
-        found: set[str] = set()
-        while part := self._next_part(found):
-            task = held.get((part.key, part.goal)) or self._runner.task(part)
-            task.part = part  # the same calculation, though its pace may differ
-            found.add(part.slot.name)
-            self.tasks.append(task)
-            if task.result is not None:
-                self.results = self.results.with_result(
-                    part.slot, task.result, finished=task.finished
-                )
+        """Gather what is known of each part. A result may change the parts that follow it."""
+        kept: list[Task] = []
+        results = Results()
+        for task in self.tasks if self._looked_up is self.spec else ():
+            kept.append(task)
+            results = _with(results, task)
+            if _state(results, task) != _state(self.results, task):
+                break
+        else:
+            if kept:  # there is news of progress alone
+                return
+        held: dict[Hashable, Task] = {_identity(task.part): task for task in self.tasks}
+        self.tasks, self.results, self._looked_up = kept, results, None
+        while self._add_tasks(held):
+            pass
+        self._looked_up = self.spec
 
-    def _next_part(self, found: set[str]) -> Part | None:
-        parts = self.spec.parts(self.results) if self.spec else ()
-        return next((part for part in parts if part.slot.name not in found), None)
+    def _add_tasks(self, held: dict[Hashable, Task]) -> bool:
+        """Add the next parts, up to one that has a result. Returns whether there was one."""
+        known = {task.part.slot for task in self.tasks}
+        for part in self.spec.parts(self.results) if self.spec else ():
+            if part.slot not in known:
+                task = held.get(_identity(part)) or self._runner.task(part)
+                task.part = part  # the same calculation, though its pace may differ
+                self.tasks.append(task)
+                if task.result is not None:
+                    self.results = _with(self.results, task)
+                    return True
+        return False
 
     def _claim_only(self, wanted: set[Task]) -> None:
         for task in self._claimed - wanted:

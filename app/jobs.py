@@ -24,6 +24,7 @@ from engine.core.progress import Progress
 POLL_MS = 40
 CACHE_KEYS = 256
 CACHE_BYTES = 150_000_000
+NEGLIGIBLE_BYTES = 50_000  # a cache full of such results is far below its limit
 CLOSING_SECONDS = 2.0
 
 
@@ -111,12 +112,12 @@ class Runner(QObject):
 
     def task(self, part: Part) -> Task:
         """The part's task: cached, running, or new and not started."""
-        by_goal = self._cache.setdefault(part.key, {})
-        self._cache.move_to_end(part.key)
-        if part.goal not in by_goal:
-            by_goal[part.goal] = Task(part)
-            self._trim()
-        return by_goal[part.goal]
+        key = part.slot, part.key
+        by_goal = self._cache.setdefault(key, {})
+        self._cache.move_to_end(key)
+        while len(self._cache) > CACHE_KEYS:
+            self._cache.popitem(last=False)
+        return by_goal.setdefault(part.goal, Task(part))
 
     def claim(self, task: Task, on_news: Callable[[], None]) -> None:
         """Start the task, unless it is running already."""
@@ -168,7 +169,7 @@ class Runner(QObject):
         goal = task.part.goal
         if task.result is not None or goal is None:
             return task.result
-        others = reversed(self._cache.get(task.part.key, {}).items())
+        others = reversed(self._cache.get((task.part.slot, task.part.key), {}).items())
         usable = (other.result for lesser, other in others if lesser and goal.extends(lesser))
         return next((result for result in usable if result is not None), None)
 
@@ -207,12 +208,13 @@ class Runner(QObject):
         self._running.discard(task)
         if not self._running:
             self._poll.stop()
-        self._trim()
+        if task.size > NEGLIGIBLE_BYTES:
+            self._trim()
 
     def _trim(self) -> None:
         """Forget the least recently used. An analysis holds on to the tasks that it shows."""
         size = sum(task.size for by_goal in self._cache.values() for task in by_goal.values())
-        while len(self._cache) > CACHE_KEYS or size > CACHE_BYTES:
+        while size > CACHE_BYTES:
             size -= sum(task.size for task in self._cache.popitem(last=False)[1].values())
 
 

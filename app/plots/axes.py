@@ -13,6 +13,7 @@ from app.report import Axis
 from app.theme import Colours
 
 MOST_CATEGORY_PIXELS = 190
+LEAST_TICK_PIXELS = 3.5
 
 
 class AxisLine(pg.AxisItem):  # type: ignore[misc]
@@ -89,7 +90,7 @@ class AxisLine(pg.AxisItem):  # type: ignore[misc]
             self._labels = {at: text for at, text in pairs if first < at < last}
             if len(self._labels) > 1:
                 break
-        return [(1, major), (0, minor)]
+        return [(1, major), (0, minor if len(minor) * LEAST_TICK_PIXELS < size else [])]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [self._labels.get(value, "") for value in values]

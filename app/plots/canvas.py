@@ -1,8 +1,9 @@
 """Draws one figure, and keeps the user's zoom from one report to the next."""
 
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
@@ -25,6 +26,9 @@ _PANS = {
 }
 _ZOOMS = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.Key.Key_Minus: 1 / 0.7}
 
+# Qt already merges mouse moves. pyqtgraph's own limit can drop the last one of a drag.
+pg.setConfigOption("mouseRateLimit", 0)
+
 
 def _is_usable(view: Range) -> bool:
     return 1e-10 * max(map(abs, view)) < view[1] - view[0] < 1e300
@@ -34,13 +38,27 @@ def _overlap(one: Range, other: Range) -> bool:
     return one[0] < other[1] and other[0] < one[1]
 
 
+def _is_same(one: Any, other: Any) -> bool:
+    """Equality of figures and their pieces, arrays included."""
+    if type(one) is not type(other):
+        return False
+    if isinstance(one, np.ndarray):
+        return np.array_equal(one, other, equal_nan=True)
+    if isinstance(one, tuple):
+        return len(one) == len(other) and all(map(_is_same, one, other))
+    if is_dataclass(one):
+        return all(map(_is_same, vars(one).values(), vars(other).values()))
+    return bool(one == other)
+
+
 class Canvas(pg.GraphicsView):  # type: ignore[misc]
     zoom_changed = Signal()
 
     def __init__(self, on_drag: OnDrag) -> None:
         self.figure: Figure | None = None
         super().__init__(background=None)
-        self._on_drag = on_drag
+        self._tell_of_drag = on_drag
+        self._has_loose_handle = False  # left where the mouse put it, not where the report does
         self.panes: list[Pane] = []
         self._x_zoom: Range | None = None
         self._y_zooms: dict[Pane, Range] = {}
@@ -60,6 +78,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         def frame(each: Figure) -> list[Axis]:
             return [replace(axis, limits=None) for axis in (each.x, each.y)]
 
+        if _is_same(figure, self.figure):  # as the data and the fit are, all through the toys
+            self.place_handles()
+            return
         if self.figure and frame(figure) != frame(self.figure):
             self._x_zoom, self._y_zooms = None, {}
         self.figure = figure
@@ -68,8 +89,14 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self.scene().addItem(self.panes[-1])
         if self._x_zoom and not _overlap(self._x_zoom, self._fitted_x()):
             self._x_zoom, self._y_zooms = None, {}
+        self._has_loose_handle = any(pane.is_dragging for pane in self.panes)
         self.redraw()
         self.zoom_changed.emit()
+
+    def place_handles(self) -> None:
+        if self._has_loose_handle and not any(pane.is_dragging for pane in self.panes):
+            self._has_loose_handle = False
+            self.redraw()
 
     def reset_zoom(self) -> None:
         if self.is_zoomed:
@@ -121,6 +148,10 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         assert self.figure
         layers = [layer for _, layers in self._contents() for layer in layers]
         return fitted_range(self.figure.x, layers, vertical=False)
+
+    def _on_drag(self, field: str, text: str, gesture: object) -> None:
+        self._has_loose_handle = True
+        self._tell_of_drag(field, text, gesture)
 
     def _zoom(self, pane: Pane, x: Range | None, y: Range | None) -> None:
         if x and _is_usable(x):

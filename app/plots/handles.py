@@ -44,9 +44,14 @@ class HandleDrawing(Drawing):
         per_pixel = (stage.x[1] - stage.x[0]) / stage.width
         line.setPos(min(max(line.value(), stage.x[0]), stage.x[1]))
         self._values[self.items.index(line)] = dragged_value(stage.x_axis, line.value(), per_pixel)
+        self._send()
+
+    def _send(self) -> None:
         if len(set(self._values)) == len(self._values):
             text = ":".join(map(number_text, sorted(self._values)))
             self._on_drag(self._field, text, self.gesture)
 
     def _released(self) -> None:
+        if self.gesture:
+            self._send()
         self.gesture = None

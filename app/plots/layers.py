@@ -137,7 +137,7 @@ class _Dots(pg.GraphicsObject):  # type: ignore[misc]
 
     def set_points(self, x: Floats, y: Floats, pen: QPen) -> None:
         self.prepareGeometryChange()
-        self.points = pg.functions.arrayToQPolygonF(x, y)
+        self.points = pg.functions.arrayToQPolygonF(x, y) if x.size else QPolygonF()
         self._pen = pen
         pen.setCapStyle(Qt.PenCapStyle.RoundCap)
         self.update()

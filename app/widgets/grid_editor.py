@@ -148,6 +148,8 @@ class _Grid(QTableView):
         self.setTabKeyNavigation(False)  # Tab leaves the grid; arrows move within it
         self.setWordWrap(False)
         header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setHighlightSections(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         header.setMinimumSectionSize(max(map(header.sectionSizeHint, range(header.count()))))
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
@@ -223,7 +225,8 @@ class GridEditor(Editor):
                 place = f", {labels[name]}" if name in labels else ""
                 messages.append(f"Row {int(number) + 1}{place}: {error}")
             else:
-                messages.append(error)
+                hint = "" if self.rows.rows else ". Add a row, paste some, or open a file."
+                messages.append(error + hint)
         if cells != self.rows.errors:
             self.rows.errors = cells
             self.rows.repaint()

@@ -144,7 +144,7 @@ class Page(QObject):
         has_failed = self._report_error is not None or any(
             task.error and task.part.essential for task in calculation.tasks
         )
-        self.view.set_stale(bool(self._draft.pending) or has_failed or not is_current)
+        self.view.set_stale(bool(self._draft.pending or self._drag) or has_failed or not is_current)
         is_partial = calculation.status is Status.STOPPED
         self.view.answer.mark_partial("Partial: stopped" if is_partial else "")
         self.status_changed.emit()

@@ -106,6 +106,9 @@ class ReportView(QWidget):
                 self._dim.stop()
                 self._veil.hide()
             self.answer.copy.setEnabled(not is_stale)
+        if not is_stale and self.is_drawn:
+            for view in self.figures.values():
+                view.canvas.place_handles()
 
     def reset_zoom(self) -> None:
         for view in self.figures.values():

@@ -9,7 +9,7 @@ from app.widgets.basics import button, label, restyle, row
 from app.widgets.page import Page
 
 SHOW_AFTER_MS = 150  # work that ends sooner shows no progress
-BAR_STEPS = 1000
+BAR_STEPS = 80  # the bar repaints at once at each step
 _AT_REST = {
     Status.STOPPED: ("Stopped. The result is partial.", "Continue"),
     Status.NEEDS_RUN: ("The rest takes a while, and waits for you to start it.", "Run"),
@@ -73,7 +73,7 @@ class RunBar(QWidget):
     def _progress(self, page: Page) -> str:
         task = page.calculation.active
         progress = task.progress if task else None
-        self.bar.setValue(round(BAR_STEPS * progress.fraction) if progress else 0)
+        self.bar.setValue(int(BAR_STEPS * progress.fraction) if progress else 0)
         if page.entries.reading:
             return f"Reading {next(iter(page.entries.reading.values()))[0]}…"
         if not (task and progress):

@@ -52,10 +52,12 @@ class TabView(QWidget):
         self._listed: list[tuple[int, str]] = []
         self._chosen: int | None = None
         self._is_current = False
-        self.chooser = emphasised(ComboBox())
+        self.chooser = ComboBox()
+        self.chooser.setProperty("role", "title")
         self.chooser.setAccessibleName("Analysis")
         self.chooser.activated.connect(lambda: self.choose(self.chooser.currentData()))
-        self.name = emphasised(QLineEdit(maxLength=120))
+        self.name = QLineEdit(maxLength=120)
+        self.name.setProperty("role", "title")
         self.name.setAccessibleName("Name of the analysis")
         self.name.hide()
         self.name.editingFinished.connect(self._finish_renaming)
