@@ -34,6 +34,7 @@ def support(
     floor = np.broadcast_to(floor, low.shape)
     low, high = np.maximum(low, floor), np.array(high)
     rows = np.arange(low.size)
+    open_below, open_above = low > floor, np.ones(low.size, bool)
     for _ in range(200):
         if not rows.size:
             return low, high
@@ -45,12 +46,15 @@ def support(
         matters = values >= peak - _NEGLIGIBLE_FALL
         first, last = matters.argmax(axis=1), _CELLS - matters[:, ::-1].argmax(axis=1)
         alive = np.isfinite(peak[:, 0])
-        grow_down = alive & (first == 0) & (low[rows] > floor[rows])
-        grow_up = alive & (last == _CELLS)
+        # An end once found negligible stays so, even if coarser probes make it look the highest.
+        grow_down = alive & (first == 0) & open_below[rows]
+        open_above[rows] = grow_up = alive & (last == _CELLS) & open_above[rows]
         lines = np.arange(rows.size)
         below = points[lines, np.maximum(first - 1, 0)] - 3 * width * grow_down
         low[rows] = np.maximum(below, floor[rows])
+        open_below[rows] = grow_down & (below > floor[rows])
         high[rows] = points[lines, np.minimum(last + 1, _CELLS)] + 3 * width * grow_up
+        high[rows[~alive]] = low[rows[~alive]]
         loose = (last - first < 5) & (width > (4 * _CELLS if whole else 0))
         rows = rows[grow_down | grow_up | loose]
     raise ArithmeticError("the peak of an integrand was not found")

@@ -109,17 +109,17 @@ def maximum(f: Batched, grid: Floats, tolerance: float, at_least: float = -np.in
         np.maximum.at(best, rows, values.max(axis=1))
         beside = np.pad(values, ((0, 0), (1, 1)), constant_values=-np.inf)
         is_peak = (values > beside[:, :-2]) & (values >= beside[:, 2:])
-        if depth:
+        if depth > 1:  # by now, further peaks are rounding noise
             is_peak &= values == values.max(axis=1, keepdims=True)
         lines, at = np.nonzero(is_peak)
-        # A parabola through three even points tops the highest by at most 1/8 of its bend.
+        # Between three points, a concave function tops the highest by less than their bend.
         last = grid.shape[1] - 1
         centre = np.clip(at, 1, last - 1)
         left, middle, right = (values[lines, centre + step] for step in (-1, 0, 1))
-        gain = np.abs(2 * middle - left - right) / 8
+        gain = np.abs(2 * middle - left - right)
         if depth:
             # At an end it tops it only if it turns within the last step.
-            falls_away = np.abs(right - left) / 2 > 16 * gain
+            falls_away = np.abs(right - left) / 2 > 2 * gain
             gain[(at != centre) & falls_away] = 0
         else:
             gain = 2 * values[lines, at] - left - right

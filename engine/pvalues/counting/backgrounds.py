@@ -85,7 +85,7 @@ class Measured(_Background):
     kind: Literal["measured"] = "measured"
     value: Annotated[
         Size,
-        Input("Expected", "The background's expected count.", "events", option="background"),
+        Input("Expected count", "The background's expected count.", "events", option="background"),
     ]
     uncertainty: Annotated[
         Uncertainty,

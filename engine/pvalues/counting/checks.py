@@ -33,12 +33,12 @@ def checks(background: Background, result: Significance) -> Iterator[Check]:
 
 def false_alarm_check(alarms: FalseAlarms) -> Check:
     times = power_of_ten_text(alarms.ln_ratio / LN_10)
-    found = f"With no signal, a p-value this small comes at worst {times} times as often as it says"
+    found = f"With no signal, a p-value this small comes up to {times} times as often as it says"
     if alarms.calibration is not Calibration.LIBERAL:
         return Check("false_alarms", Verdict.PASSED, "False alarms in bounds", f"{found}.")
-    where = f"{ORIGIN_WORDS[alarms.origin]} of a true background of {alarms.background:.4g}"
-    advice = "Quote that rate, or a method that the table calls conservative."
-    return Check("false_alarms", Verdict.WARNING, "Liberal", f"{found}, for {where}. {advice}")
+    advice = f"To be safe, quote a local p of {alarms.actual.text()}."
+    explanation = f"{found}, if the origin is {ORIGIN_WORDS[alarms.origin]}. {advice}"
+    return Check("false_alarms", Verdict.WARNING, "Liberal", explanation)
 
 
 def _background(background: Background, result: Significance) -> Check:

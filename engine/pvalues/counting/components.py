@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.core.arrays import Floats
+from engine.core.arrays import Floats, Indices
 from engine.core.poisson import ln_upper_tail
 from engine.core.progress import Progress
 from engine.pvalues.counting.origins import Origin
@@ -84,8 +84,18 @@ def ln_tail_of_sum(n: float, terms: Sequence[Term]) -> Generator[Progress, None,
 
 
 def _averaged(ln_tail: Callable[[Floats], Floats], term: Term, edge: Floats, y: Floats) -> Floats:
-    marks = np.maximum(edge - y[:, None], 0)
-    return ln_average(term.prior(y.size), lambda b, rows: ln_tail(y[rows] + b), marks)
+    """The integrand can have two peaks: this term is ordinary, or it alone makes the excess."""
+    prior, halfway = term.prior(y.size), np.maximum(np.median(edge) - y, 0) / 2
+    marks = np.column_stack([np.maximum(edge - y[:, None], 0), halfway])
+
+    def ln_half(b: Floats, rows: Indices, far: bool) -> Floats:
+        values = np.full(b.shape, -np.inf)
+        inside = (b >= halfway[rows]) == far
+        values[inside] = ln_tail((y[rows] + b)[inside])
+        return values
+
+    near, far = (ln_average(prior, partial(ln_half, far=f), marks, far=f) for f in (False, True))
+    return np.asarray(np.logaddexp(near, far))
 
 
 def _tabulated(

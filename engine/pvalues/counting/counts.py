@@ -28,7 +28,7 @@ class Counts:
     s: Floats
     ratio: Floats  # τ, where x is known to be a control count over τ; elsewhere NaN
     beta: float = SIX_SIGMA_BETA  # for the confidence-interval methods
-    tolerance: float = 1e-8  # relative, for the methods that maximise over ν
+    tolerance: float = 1e-7  # relative, for the methods that maximise over ν
 
     @classmethod
     def of(
@@ -39,8 +39,10 @@ class Counts:
         ratio: ArrayLike = np.nan,
         beta: float = SIX_SIGMA_BETA,
     ) -> Self:
-        n, x, s, ratio = (a.astype(float).ravel() for a in np.broadcast_arrays(n, x, s, ratio))
-        return cls(n, x, s, ratio, beta)
+        table = np.empty((4, *np.broadcast(n, x, s, ratio).shape))
+        table[0], table[1], table[2], table[3] = n, x, s, ratio
+        lines = table.reshape(4, table.size // 4)
+        return cls(lines[0], lines[1], lines[2], lines[3], beta)
 
     def __getitem__(self, rows: Flags | Indices | slice) -> Self:
         return replace(self, n=self.n[rows], x=self.x[rows], s=self.s[rows], ratio=self.ratio[rows])

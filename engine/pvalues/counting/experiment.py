@@ -1,6 +1,7 @@
 """The counting experiment as an analysis: its inputs and its parts."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -139,11 +140,16 @@ class CountingExperiment(Analysis):
         rule = background.answered_by if isinstance(background.answered_by, Origin) else None
 
         yield Part(ANSWER, significance, (n, background, self.trials))
-        yield Part(NULL, null_distribution, (n, background), essential=False)
+        null = Part(NULL, null_distribution, (n, background), essential=False)
+        is_slow_to_draw = rule is None and not isinstance(background, Bounded)
+        if not is_slow_to_draw:
+            yield null
         if not isinstance(background, Bounded):
             yield Part(COMPARISON, comparison, (n, estimate, beta))
         if self.signal:
             yield Part(EXPECTED, expectation, (self.signal, background, self.trials))
+        if is_slow_to_draw:
+            yield replace(null, pace=Pace.WHEN_QUIET)
         is_void = results.get(ANSWER) is not None and not is_trusted(self.checks(results))
         if is_void or isinstance(background, Bounded) or estimate.x == estimate.s == 0:
             return

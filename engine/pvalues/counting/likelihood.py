@@ -8,18 +8,19 @@ from engine.core.arrays import Floats, Indices
 from engine.core.logspace import exp_remainder
 from engine.core.poisson import half_deviance
 from engine.core.solvers import maximum, rising_root
-from engine.pvalues.counting.counts import Counts, null_estimate, null_shift
+from engine.pvalues.counting.counts import SMALLEST, Counts, null_estimate, null_shift
 from engine.pvalues.counting.rejection import boundary_of_fit, ln_rejection
 
 _LARGEST_LN_EXCESS = 200.0
-_TEETH = np.array([0.0, 1, 2, 3, 4, 6, 9, 14, 22, 36])
+_TEETH = np.array([*range(10), 13, 18, 30, 70, 200.0])
+_SMOOTH_FROM = 0.6  # in s: the teeth are down by exp(−2π²s²), far less than skewness takes away
 
 
 def misfit(n: Floats, x: Floats, s: Floats) -> Floats:
     """2 d(n, ν̂) + ((ν̂ − x)² − min(x, 0)²)/s². The free fit cannot follow x below zero."""
     estimate = null_estimate(n, x, s)
     shift = null_shift(n, x, s, estimate)
-    below_zero = np.minimum(x, 0) / np.maximum(s, np.finfo(float).tiny)
+    below_zero = np.minimum(x, 0) / np.maximum(s, SMALLEST)
     return np.asarray(2 * half_deviance(n, estimate) + shift * (shift - 2 * below_zero))
 
 
@@ -65,27 +66,40 @@ def calibrated(c: Counts) -> Floats:
 
 
 def supremum(c: Counts) -> Floats:
-    """The largest Pr(q(N, X) ≥ q) over all ν ≥ 0. The limit ν → ∞ is the asymptotic p-value."""
+    """The largest Pr(q(N, X) ≥ q) over all ν ≥ 0. The limit ν → ∞ is the asymptotic p-value.
+
+    For s < 0.6 the tail has hundreds of nearly equal peaks, and their top is found within 1%.
+    """
     ln_p, q = asymptotic(c), statistic(c)
-    c, root_q = c[q > 0], np.sqrt(q[q > 0])
+    for has_teeth in (True, False):
+        if (rows := (q > 0) & ((c.s < _SMOOTH_FROM) == has_teeth)).any():
+            ln_p[rows] += _ln_gain_over_limit(c[rows], np.sqrt(q[rows]), has_teeth)
+    return ln_p
+
+
+def _ln_gain_over_limit(c: Counts, root_q: Floats, has_teeth: bool) -> Floats:
     top, s = np.maximum(c.x, 0)[:, None], c.s[:, None]
 
-    def ln_tail_over_limit(shift: Floats, lines: Indices) -> Floats:
+    def ln_gain(shift: Floats, lines: Indices) -> Floats:
         rows = np.broadcast_to(lines, shift.shape).ravel()
         each = c[rows]
         nu = np.maximum(top[rows, 0] + each.s * shift.ravel(), 0)
         edge = critical_count(nu, each.s, root_q[rows])
         ln_tail = _ln_tail(each, root_q[rows], shift.ravel(), edge, terms=32)
+        # Far below the limit, a bend is no sign of a peak.
         return np.asarray(ln_tail.reshape(shift.shape) - log_ndtr(-root_q[lines])).clip(-3)
 
-    # For a small s the tail is a sawtooth in ν, with a tooth just below each of the first xₖ.
+    asymptotic_by = np.minimum(100 * (1 + root_q + c.s) ** 2, 1e7)
+    grid = (np.geomspace(np.minimum(c.s / 10, 100), asymptotic_by, 8, axis=1) - top) / s
+    rows = np.arange(c.n.size)[:, None]
+    if not has_teeth:
+        return np.asarray(ln_gain(grid, rows).max(axis=1, initial=0.0))
+    # The tail is a sawtooth in ν, with a tooth just below each xₖ. The first few are the highest.
     counts = np.ceil(critical_count(np.zeros(c.s.size), c.s, root_q))[:, None] + _TEETH
-    teeth = _boundary(c, root_q, counts, np.arange(c.n.size)[:, None])
-    sweep = np.geomspace(c.s / 10, 100 * (1 + root_q + c.s) ** 2, 14, axis=1)
-    grid = np.hstack([teeth - 2, teeth[:, :3] + 2, (sweep - top) / s, -top / s])
+    teeth = _boundary(c, root_q, counts, rows)
+    grid = np.hstack([grid[:, :3], teeth - 2, teeth[:, :10] + 1])
     grid = np.sort(np.maximum(grid, -top / s), axis=1)
-    ln_p[q > 0] += maximum(ln_tail_over_limit, grid, c.tolerance, at_least=0.0)
-    return ln_p
+    return maximum(ln_gain, grid, max(c.tolerance, 1e-5), at_least=0.0)
 
 
 def critical_count(x: Floats, s: Floats, root_q: Floats) -> Floats:

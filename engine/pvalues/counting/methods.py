@@ -36,19 +36,23 @@ class Method:
 
     @np.errstate(all="ignore")
     def ln_p_before_beta(self, c: Counts) -> Floats:
+        undefined = self.limit.excludes(c) if self.limit else False
+        known = not self.covers_known_background and c.s == 0
+        special = undefined | known | (not self.covers_no_events and c.n == 0)
+        if not np.count_nonzero(special):
+            return self._checked(self.formula(c))
         ln_p = np.zeros(c.n.size)
-        undefined = self.limit.excludes(c) if self.limit else np.zeros(c.n.size, bool)
-        known = (c.s == 0) & (not self.covers_known_background)
-        general = ~(undefined | known) & ((c.n > 0) | self.covers_no_events)
-        if general.all():
-            ln_p = self.formula(c)
-        elif general.any():
-            ln_p[general] = self.formula(c[general])
-        if known.any():
-            ln_p[known] = plug_in.known_background(c[known])
-        if np.isnan(ln_p).any():
+        for rows, formula in (
+            (~np.asarray(special), self.formula),
+            (known, plug_in.known_background),
+        ):
+            if np.count_nonzero(rows):
+                ln_p[rows] = self._checked(formula(c[np.asarray(rows)]))
+        return np.where(undefined, np.nan, ln_p)
+
+    def _checked(self, ln_p: Floats) -> Floats:
+        if np.count_nonzero(np.isnan(ln_p)):
             raise ArithmeticError(f"{self.id} came out as NaN")
-        ln_p[undefined] = np.nan
         return np.minimum(ln_p, 0)
 
     def ln_p(self, c: Counts) -> Floats:
@@ -58,6 +62,8 @@ class Method:
 
     def batches(self, c: Counts) -> Iterator[Counts]:
         """The experiments, so few at a time that a job can be stopped between them."""
+        if c.n.size <= self.batch:
+            return iter([c])
         return (c[start : start + self.batch] for start in range(0, c.n.size, self.batch))
 
     def ln_p_in_steps(self, c: Counts, progress: Progress) -> Generator[Progress, None, Floats]:
@@ -68,6 +74,7 @@ class Method:
         return np.concatenate(ln_p)
 
 
+_CLOSED_FORM_BATCH = 8192
 _POSITIVE = Limit(lambda c: (c.x <= 0) & (c.s > 0), "needs a background above zero")
 _NOT_NEGATIVE = Limit(lambda c: c.x < 0, "needs a background of at least zero")
 _CONTROL_COUNT = Limit(
@@ -77,7 +84,15 @@ _CONTROL_COUNT = Limit(
 
 _ALL = (
     Method("conditioning", "Conditioning (Z_Bi)", predictive.conditioning, limit=_CONTROL_COUNT),
-    Method("li_ma", "Li & Ma", likelihood.li_ma, True, _CONTROL_COUNT, covers_no_events=True),
+    Method(
+        "li_ma",
+        "Li & Ma",
+        likelihood.li_ma,
+        True,
+        _CONTROL_COUNT,
+        covers_no_events=True,
+        batch=_CLOSED_FORM_BATCH,
+    ),
     Method("prior_predictive_gaussian", "Prior-predictive, Gaussian", predictive.gaussian_prior),
     Method("prior_predictive_gamma", "Prior-predictive, gamma", predictive.gamma_prior, True),
     Method(
@@ -105,6 +120,7 @@ _ALL = (
         "prior_predictive_chisquare",
         "Prior-predictive, χ²",
         likelihood.chisquare,
+        batch=_CLOSED_FORM_BATCH,
         variant=True,
         covers_known_background=True,
         covers_no_events=True,
@@ -120,13 +136,15 @@ _ALL = (
         batch=64,
     ),
     Method("posterior_predictive", "Posterior-predictive", predictive.posterior),
-    Method("plug_in", "Plug-in", plug_in.plug_in),
+    Method("plug_in", "Plug-in", plug_in.plug_in, batch=_CLOSED_FORM_BATCH),
     Method("adjusted_plug_in", "Adjusted plug-in", plug_in.adjusted_plug_in, batch=64),
     Method(
         "likelihood_ratio",
         "Likelihood ratio, asymptotic",
         likelihood.asymptotic,
         covers_known_background=True,
+        covers_no_events=True,
+        batch=_CLOSED_FORM_BATCH,
     ),
     Method(
         "calibrated_likelihood_ratio",
@@ -140,7 +158,7 @@ _ALL = (
         "Likelihood ratio, supremum",
         likelihood.supremum,
         variant=True,
-        batch=12,
+        batch=8,
     ),
     Method(
         "confidence_interval_excess",

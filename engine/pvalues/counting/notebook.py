@@ -16,7 +16,7 @@ def answer(
 ) -> Probability:
     """The product's answer for one count.
 
-    >>> round(answer(25, 4, 2).z(), 2), round(answer(25, 4, 2, "gaussian").z(), 2)
+    >>> round(answer(25, 4, 2, "count").z(), 2), round(answer(25, 4, 2, "gaussian").z(), 2)
     (3.88, 5.0)
     """
     ln_p = ln_answers(observed, background, uncertainty, origin).item()
@@ -77,7 +77,7 @@ def ln_p_values(
 
 def _in_batches(method: Method, c: Counts) -> Floats:
     """Memory stays flat however many counts there are."""
-    return np.concatenate([np.empty(0), *map(method.ln_p, method.batches(c))])
+    return np.concatenate([method.ln_p(batch) for batch in method.batches(c)])
 
 
 def _validated(
@@ -85,7 +85,8 @@ def _validated(
 ) -> tuple[Counts, tuple[int, ...]]:
     c = Counts.of(observed, background, uncertainty, beta=beta)
     sizes = np.abs([c.n, c.x, c.s])
-    if not (is_usable := (sizes <= LARGEST) & ((sizes >= SMALLEST) | (sizes == 0))).all():
+    is_usable = (sizes <= LARGEST) & ((sizes >= SMALLEST) | (sizes == 0))
+    if np.count_nonzero(is_usable) < sizes.size:
         field, row = np.argwhere(~is_usable)[0]
         name = ("observed", "background", "uncertainty")[field]
         raise InputError(f"{name} {size_fault(sizes[field, row])}", name)
@@ -94,7 +95,7 @@ def _validated(
         ("uncertainty", c.s < 0, "must be at least 0"),
         ("background", (c.x < 0) & (c.s == 0), "cannot be negative with no uncertainty"),
     ):
-        if is_wrong.any():
+        if np.count_nonzero(is_wrong):
             raise InputError(f"{name} {reason}", name)
     if not 1e-30 <= beta <= 0.1:
         raise InputError("beta must be between 1e-30 and 0.1", "beta")

@@ -44,15 +44,19 @@ def edge_of_tail(n: Floats) -> Floats:
 
 
 @np.errstate(all="ignore")
-def ln_average(prior: Prior, ln_g: Batched, marks: Floats) -> Floats:
-    """ln ∫ π(ν) g(ν) dν, for a g that turns fast only around the given values of ν."""
+def ln_average(prior: Prior, ln_g: Batched, marks: Floats, *, far: bool = False) -> Floats:
+    """ln ∫ π(ν) g(ν) dν, for a g that turns fast only around the given values of ν.
+
+    If `far`, g may be zero throughout the bulk of the prior, though not at the highest mark.
+    """
+    cuts = prior.coordinate(np.concatenate([marks, prior.marks], axis=1))
     start = np.full(len(marks), 10.0)
     return ln_integral(
         lambda u, rows: prior.ln_density(u, rows) + ln_g(prior.background(u, rows), rows),
         -start,
-        start + 4,
+        np.maximum(start + 4, cuts.max(axis=1)) if far else start + 4,
         prior.floor,
-        prior.coordinate(np.concatenate([marks, prior.marks], axis=1)),
+        cuts,
     )
 
 

@@ -22,7 +22,7 @@ from engine.pvalues.counting.likelihood import critical_count
 from engine.pvalues.counting.methods import Method
 from engine.pvalues.counting.remeasurement import Remeasurement
 
-TOLERANCE = 1e-3  # on the p-values that decide a region
+TOLERANCE = 3e-3  # on the p-values that decide a region
 _FIRST_NODES, _ADDED_NODES, _CELLS_PER_NODE = 13, 12, 16
 _TIE = 1e-7  # in Z
 
@@ -117,7 +117,7 @@ def _first_nodes(question: Question, two_sided: bool) -> Floats:
     model, ends = question.model, (question.backgrounds.min(), question.backgrounds.max())
     far = max(float(Sides.ONE.z(question.ln_level)), 0) + 5
     low, high = model.span(*ends, far)[0], model.span(*ends, far if two_sided else 5)[1]
-    nodes = np.append(np.linspace(low, high, _FIRST_NODES), np.clip(model.observed, low, high))
+    nodes = np.append(np.linspace(low, high, _FIRST_NODES), np.clip(model.landmarks, low, high))
     return np.unique(np.rint(nodes) if model.is_discrete else nodes)
 
 

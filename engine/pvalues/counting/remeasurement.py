@@ -30,6 +30,11 @@ class Remeasurement:
     def observed(self) -> float:
         return self.x
 
+    @property
+    def landmarks(self) -> tuple[float, ...]:
+        """The observed t, and either side of x = 0, where some methods stop being defined."""
+        return (self.observed, -1e-6 * self.s, 1e-6 * self.s)
+
     def span(self, low: float, high: float, sigmas: float) -> tuple[float, float]:
         """The t within so many σ of any background from low to high."""
         return low - sigmas * self.s, high + sigmas * self.s
@@ -73,6 +78,10 @@ class Factor(Remeasurement):
     def observed(self) -> float:
         return math.log(self.x)
 
+    @property
+    def landmarks(self) -> tuple[float, ...]:
+        return (self.observed,)
+
     def span(self, low: float, high: float, sigmas: float) -> tuple[float, float]:
         bias, reach = self._spread**2 / 2, sigmas * self._spread
         return max(math.log(low) + bias - reach, -45), min(math.log(high) + bias + reach, 28)
@@ -94,6 +103,10 @@ class Control(Remeasurement):
     @property
     def observed(self) -> float:
         return self.x * self.ratio
+
+    @property
+    def landmarks(self) -> tuple[float, ...]:
+        return (self.observed, 0, 1)
 
     def span(self, low: float, high: float, sigmas: float) -> tuple[float, float]:
         low, high = low * self.ratio, high * self.ratio

@@ -5,18 +5,17 @@ from itertools import cycle
 
 import numpy as np
 
-from app.panels.pvalues.count.tables import listed_methods
+from app.panels.pvalues.count.tables import listed_methods, margin_text
 from app.panels.pvalues.count.wording import (
     ORIGIN_INKS,
     ORIGIN_NAMES,
     plotted_sigma,
-    rounded,
     thresholds,
 )
 from app.report import Axis, Bars, Convention, Curve, Figure, Ink, Layer, Points, Rule
 from engine.core.analysis import Results
 from engine.core.probability import LN_10
-from engine.pvalues.counting.experiment import ANSWER, MARGIN, NULL, SWEEP
+from engine.pvalues.counting.experiment import ANSWER, NULL, SWEEP
 from engine.pvalues.counting.methods import METHODS
 from engine.pvalues.counting.origins import METHOD_FOR
 
@@ -37,7 +36,14 @@ def null(results: Results) -> Figure | None:
     ink = ORIGIN_INKS[shown] if shown and curves else Ink.BLUE
     layers: list[Layer] = [
         Bars("bulk", lows[~is_tail], highs[~is_tail], chance[~is_tail], name, ink),
-        Bars("tail", lows[is_tail], highs[is_tail], chance[is_tail], "as many or more", Ink.RED),
+        Bars(
+            "tail",
+            lows[is_tail],
+            highs[is_tail],
+            chance[is_tail],
+            f"{result.observed} or more",
+            Ink.RED,
+        ),
     ]
     layers += [
         Curve(origin, (lows + highs) / 2, other, ORIGIN_NAMES[origin], ORIGIN_INKS[origin])
@@ -101,24 +107,9 @@ def uncertainty(results: Results, convention: Convention) -> Figure | None:
         "uncertainty",
         margin_text(results, convention) or "Significance against uncertainty",
         Axis("Uncertainty on the background [events]"),
-        Axis(f"Local significance [σ, {convention.sides}]"),
+        Axis(f"Local σ, {convention.sides}"),
         tuple(layers),
         wide=True,
-    )
-
-
-def margin_text(results: Results, convention: Convention) -> str:
-    """At what uncertainty the answer falls below each threshold that it can reach."""
-    if (margin := results.get(MARGIN)) is None:
-        return ""
-    ends = {name: margin.falls_below(p) for name, p in thresholds(convention).items()}
-    falls = [f"below {name} at ± {rounded(end)}" for name, end in ends.items() if end]
-    if falls:
-        return f"The answer falls {', and '.join(falls)}"
-    return (
-        f"The answer is below {list(ends)[-1]} even with no uncertainty"
-        if 0 in ends.values()
-        else ""
     )
 
 

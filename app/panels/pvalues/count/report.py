@@ -15,7 +15,7 @@ def report(spec: CountingExperiment, results: Results, convention: Convention) -
     checks = spec.checks(results)
     result = results[ANSWER]
     if result.p is None or not is_trusted(checks):
-        reason = "A significance needs a background that could have given these events."
+        reason = "The background, as it is entered, does not support one."
         return Report(Answer("No significance can be given", details=(reason,)), checks)
     headline = result.p.sigma_text(convention.sides)
     if not result.p.is_excess:

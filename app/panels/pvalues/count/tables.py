@@ -9,12 +9,22 @@ from app.report import Convention, Row, Table
 from engine.core.analysis import Results
 from engine.core.probability import LN_10, Probability, power_of_ten_text
 from engine.pvalues.counting.expected import Scaling
-from engine.pvalues.counting.experiment import ANSWER, COMPARISON, EXPECTED, FALSE_ALARMS, SWEEP
+from engine.pvalues.counting.experiment import (
+    ANSWER,
+    COMPARISON,
+    EXPECTED,
+    FALSE_ALARMS,
+    MARGIN,
+    SWEEP,
+)
 from engine.pvalues.counting.false_alarms import SMALLEST_RESOLVED_RATIO, FalseAlarms
 from engine.pvalues.counting.methods import METHODS
 from engine.pvalues.counting.significance import PValue
 
 _MOST_COLUMNS = 8
+_OWN_METHOD_NOTE = (
+    "no false-alarm rate; the other rows take the background as a value ± uncertainty"
+)
 _SCALINGS = {Scaling.STATISTICAL: "shrinks with exposure", Scaling.SYSTEMATIC: "stays"}
 
 
@@ -57,7 +67,9 @@ def methods(results: Results, convention: Convention) -> Table:
         p = entry.value.p
         values = (p.text(3), p.sigma_text(convention.sides, 2)) if p else ("undefined", "")
         cells = (entry.value.title, *values, *_false_alarm_cells(entry.id, alarms))
-        rows.append(Row(cells[: len(columns)], entry.marked, entry.folded, entry.value.reason))
+        is_own = alarms and entry.id not in (*METHODS, "answer")
+        note = _OWN_METHOD_NOTE if is_own else entry.value.reason
+        rows.append(Row(cells[: len(columns)], entry.marked, entry.folded, note))
     title = "Methods" + (", before the trials factor" if result.trials > 1 else "")
     return Table("methods", title, columns, tuple(rows), _methods_footnote(results))
 
@@ -68,7 +80,7 @@ def _false_alarm_cells(name: str, table: Mapping[str, FalseAlarms | None]) -> tu
     if alarms.ln_ratio < (floor := math.log(SMALLEST_RESOLVED_RATIO)):
         bound = Probability(alarms.nominal.ln + floor).text()
         return (f"< {bound}", f"< {SMALLEST_RESOLVED_RATIO:g}", alarms.calibration)
-    return (alarms.actual.text(), power_of_ten_text(alarms.ln_ratio / LN_10), alarms.calibration)
+    return (alarms.actual.text(), power_of_ten_text(alarms.ln_ratio / LN_10, 3), alarms.calibration)
 
 
 def _methods_footnote(results: Results) -> str:
@@ -119,6 +131,17 @@ def expectation(results: Results, convention: Convention) -> Table | None:
     )
 
 
+def margin_text(results: Results, convention: Convention) -> str:
+    """At what uncertainty the answer falls below each threshold that it can reach."""
+    if (margin := results.get(MARGIN)) is None:
+        return ""
+    ends = {name: margin.falls_below(p) for name, p in thresholds(convention).items()}
+    if falls := [f"below {name} at ± {rounded(end)}" for name, end in ends.items() if end]:
+        return f"The answer falls {', and '.join(falls)}"
+    lowest, end = ends.popitem()
+    return f"The answer is below {lowest} even with no uncertainty" if end == 0 else ""
+
+
 def uncertainty(results: Results, convention: Convention) -> Table | None:
     if (sweep := results.get(SWEEP)) is None:
         return None
@@ -137,4 +160,5 @@ def uncertainty(results: Results, convention: Convention) -> Table | None:
         f"Local significance ({convention.sides}) against the background's uncertainty",
         ("Method", *(f"± {rounded(s)}" for s in sweep.uncertainties[shown])),
         tuple(rows),
+        f"{margin}." if (margin := margin_text(results, convention)) else "",
     )
