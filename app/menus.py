@@ -56,8 +56,9 @@ class Menus:
         self.run = _add(menu, "R&un or continue", window.run_analysis, "Ctrl+R")
         self.stop = _add(menu, "&Stop", window.stop_analysis, "Esc")
         menu.addSeparator()
-        self.duplicate = _add(menu, "&Duplicate", window.duplicate_analysis, "Ctrl+D")
-        self.rename = _add(menu, "&Rename", window.rename_analysis, "Ctrl+E")
+        # On X11 a text box takes plain Ctrl+D for itself.
+        self.duplicate = _add(menu, "&Duplicate", window.duplicate_analysis, "Ctrl+Shift+D")
+        self.rename = _add(menu, "&Rename", window.rename_analysis, "Ctrl+Shift+R")
         self.remove = _add(menu, "Re&move", window.remove_analysis)
 
         menu = bar.addMenu("&View")

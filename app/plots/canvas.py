@@ -133,10 +133,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             for pane, y, tall in zip(self.panes, ys, heights, strict=False)
         )
         width, top = max(self.width() - left - RIGHT_PIXELS, 20), TOP_PIXELS
+        ratio = self.devicePixelRatioF()
         for (pane, (axis, layers)), y, tall in zip(shown, ys, heights, strict=True):
             pane.place(QRectF(left, top, width, tall), left, below if pane is shown[-1][0] else 0)
             pane.axes["left"].crowded_ends = (pane is not shown[-1][0], pane is not shown[0][0])
-            pane.draw(layers, Stage(figure.x, axis, x, y, int(width), int(tall), palette))
+            pane.draw(layers, Stage(figure.x, axis, x, y, int(width), int(tall), palette, ratio))
             top += tall + 2  # pyqtgraph draws each frame a pixel outside its view
 
     def _contents(self) -> list[tuple[Axis, tuple[Layer, ...]]]:

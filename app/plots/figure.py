@@ -11,6 +11,7 @@ from app.report import Band, Bars, Curve, Figure, Ink, Points
 from app.theme import colours
 from app.widgets.basics import button, clear, column, emphasised, label, tooltip
 from app.widgets.flow import FlowLayout
+from app.widgets.veil import Veil
 
 HINT = (
     "Drag a box to zoom, or hold Ctrl and turn the wheel. Shift-drag pans. Double-click resets.\n"
@@ -76,6 +77,7 @@ class FigureView(QFrame):
         layout.setContentsMargins(10, 7, 4, 4)
         layout.setStretchFactor(self.canvas, 1)
         self.setLayout(layout)
+        self.veil = Veil(self)
         self.reset = button("Reset zoom", self.canvas.reset_zoom)
         self.reset.setParent(self.canvas)
         self.reset.hide()

@@ -33,8 +33,8 @@ class HandleDrawing(Drawing):
             return
         self._values = [float(f"{10**at if stage.x_axis.log else at:.12g}") for at in layer.at]
         for line, at in zip(self.items, layer.at, strict=True):
-            line.setPen(stage.colours.accent)
-            line.setHoverPen(stage.colours.accent, width=3)
+            line.setPen(stage.colours.accent, width=stage.pixel_ratio)
+            line.setHoverPen(stage.colours.accent, width=3 * stage.pixel_ratio)
             line.setToolTip(tooltip(f"{layer.label or 'Handle'}: drag to change"))
             line.setPos(at)
 

@@ -31,6 +31,7 @@ class Stage:
     width: int
     height: int
     colours: Colours
+    pixel_ratio: float  # pyqtgraph's pens are measured in the device's own pixels
 
     def colour(self, ink: Ink, alpha: int = 255) -> QColor:
         colour = QColor(self.colours.inks[ink])
@@ -38,7 +39,7 @@ class Stage:
         return colour
 
     def pen(self, ink: Ink, width: float = 1.0, *, dashed: bool = False) -> QPen:
-        pen: QPen = pg.mkPen(self.colour(ink), width=width)
+        pen: QPen = pg.mkPen(self.colour(ink), width=width * self.pixel_ratio)
         if dashed:
             pen.setDashPattern([4, 3])
         return pen
@@ -120,11 +121,11 @@ class PointsDrawing(Drawing):
         in_view = (stage.x[0] <= x) & (x <= stage.x[1])
         spacing = stage.width / max(int(in_view.sum()), 1)
         # Crowded bars are faint, so that a curve through them can still be seen.
-        colour = stage.colour(layer.ink, 255 if spacing > 3 else 110)
-        bars.setData(*segments, pen=pg.mkPen(colour), connect="pairs")
+        pen = stage.pen(layer.ink) if spacing > 3 else pg.mkPen(stage.colour(layer.ink, 110))
+        bars.setData(*segments, pen=pen, connect="pairs")
         shown = in_view & (stage.y[0] <= y) & (y <= stage.y[1])
         size = 8 if stage.y_axis.categories else float(np.clip(1.5 * spacing**0.45, 2, 7))
-        dots.set_points(x[shown], y[shown], stage.pen(layer.ink, size))
+        dots.set_points(x[shown], y[shown], QPen(stage.colour(layer.ink), size))
 
 
 class _Dots(pg.GraphicsObject):  # type: ignore[misc]
@@ -149,9 +150,7 @@ class _Dots(pg.GraphicsObject):  # type: ignore[misc]
         in_pixels = painter.transform().map(self.points)
         painter.resetTransform()
         painter.setRenderHint(painter.RenderHint.Antialiasing, self._pen.widthF() > 2)
-        pen = QPen(self._pen)
-        pen.setCosmetic(False)
-        painter.setPen(pen)
+        painter.setPen(self._pen)
         painter.drawPoints(in_pixels)
 
 
@@ -178,8 +177,10 @@ class BarsDrawing(Drawing):
         fill.setPath(path)
         fill.setBrush(stage.colour(layer.ink, FILL_ALPHA))
         fill.setVisible(layer.filled)
-        width = 1.0 if layer.filled or tops.size > MOST_SMOOTH_POINTS / 2 else 2.0
-        outline.setData(x[corners], y[corners], pen=stage.pen(layer.ink, width))
+        pen = stage.pen(layer.ink, 1.0 if layer.filled else 2.0)
+        if tops.size > MOST_SMOOTH_POINTS / 2:
+            pen.setWidth(1)
+        outline.setData(x[corners], y[corners], pen=pen)
 
 
 class BandDrawing(Drawing):

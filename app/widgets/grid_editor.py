@@ -158,8 +158,10 @@ class _Grid(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         keys = QKeySequence.StandardKey
         selected = [(index.row(), index.column()) for index in self.selectedIndexes()]
-        if event.matches(keys.Paste):
-            self._paste(min(selected, default=(0, 0)))
+        if event.matches(keys.Paste) and selected:
+            self._paste(min(selected))
+        elif event.matches(keys.Paste):
+            self._paste_table()
         elif event.matches(keys.Copy) and selected:
             lines: dict[int, list[str]] = {}
             for number, place in sorted(selected):

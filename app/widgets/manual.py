@@ -1,5 +1,6 @@
 """The manual, offline: the Markdown pages in resources/manual."""
 
+from itertools import product
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
@@ -75,9 +76,21 @@ class Manual(QDialog):
             block = block.next()
         for table in document.rootFrame().childFrames():
             if isinstance(table, QTextTable):
-                look = table.format()
-                look.setBorderCollapse(True)
-                look.setBorder(1)
-                look.setBorderBrush(QColor(colours().border))
-                look.setCellPadding(4)
-                table.setFormat(look)
+                _rule_rows(table)
+
+
+def _rule_rows(table: QTextTable) -> None:
+    look = table.format()
+    look.setBorder(0)
+    look.setCellPadding(4)
+    look.setTopMargin(6)
+    look.setBottomMargin(10)
+    table.setFormat(look)
+    for number, place in product(range(table.rows()), range(table.columns())):
+        cell = table.cellAt(number, place)
+        style = cell.format().toTableCellFormat()
+        style.setBottomBorder(1)
+        style.setBottomBorderStyle(look.BorderStyle.BorderStyle_Solid)
+        style.setBottomBorderBrush(QColor(colours().border))
+        style.setRightPadding(14)
+        cell.setFormat(style)

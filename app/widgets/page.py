@@ -13,6 +13,7 @@ from app.report import FollowUp
 from app.widgets.entries import DocumentEntries, describe_error
 from app.widgets.form import FormView
 from app.widgets.report_view import ReportView
+from engine.core.analysis import Pace
 from engine.core.check import Verdict
 from engine.core.dataset import Dataset
 from engine.core.errors import InputError
@@ -145,9 +146,20 @@ class Page(QObject):
             task.error and task.part.essential for task in calculation.tasks
         )
         self.view.set_stale(bool(self._draft.pending or self._drag) or has_failed or not is_current)
-        is_partial = calculation.status is Status.STOPPED
-        self.view.answer.mark_partial("Partial: stopped" if is_partial else "")
+        if calculation.status is not Status.WORKING and not self._redraw.isActive():
+            self.view.drop_awaited()
+        self.view.answer.mark_partial(self._incompleteness())
         self.status_changed.emit()
+
+    def _incompleteness(self) -> str:
+        calculation = self.calculation
+        missing = [task for task in calculation.tasks if task.part.essential and not task.finished]
+        if not missing or calculation.status is Status.FAILED:
+            return ""
+        if calculation.status is Status.WORKING:
+            is_slow = any(task.progress or task.part.pace is not Pace.AT_ONCE for task in missing)
+            return "Provisional" if is_slow else ""
+        return "Partial: stopped" if calculation.status is Status.STOPPED else "Partial: not run"
 
     def _on_drag(self, field: str, text: str, gesture: object) -> None:
         if self._drag and self._drag[2] is not gesture:

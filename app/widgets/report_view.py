@@ -3,43 +3,41 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
 from app.report import Figure, FollowUp, Report, Table
-from app.theme import colours
 from app.widgets.answer import AnswerView, Notice
 from app.widgets.basics import GAP, button, clear, column
 from app.widgets.flow import FlowLayout
 from app.widgets.table import TableView
+from app.widgets.veil import Veil
 
 if TYPE_CHECKING:
     from app.plots.figure import FigureView
 
-DIM_AFTER_MS = 100  # a result that is replaced sooner does not flicker
 # The height of a row of figures is its share of what the answer leaves, within these bounds.
 ANSWER_PIXELS = 112
 ROW_PIXELS = (215, 380)
 STRIP_WEIGHT = 1.25
 CATEGORY_PIXELS = 19
+Piece = TypeVar("Piece", Figure, Table)
 
 
-class _Veil(QWidget):
-    """Dims what lies under it."""
-
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self.hide()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        colour = QColor(colours().window)
-        colour.setAlpha(165)
-        with QPainter(self) as painter:
-            painter.fillRect(event.rect(), colour)
+def _with_awaited(new: tuple[Piece, ...], earlier: tuple[Piece, ...]) -> tuple[Piece, ...]:
+    """The new figures or tables, with the earlier ones that they lack left in their places."""
+    pieces, place = list(new), 0
+    for piece in earlier:
+        ids = [each.id for each in pieces]
+        if piece.id in ids:
+            place = ids.index(piece.id)
+        else:
+            pieces.insert(place, piece)
+        place += 1
+    return tuple(pieces)
 
 
 def _rows(figures: tuple[Figure, ...]) -> list[list[Figure]]:
@@ -61,7 +59,7 @@ class ReportView(QWidget):
         super().__init__()
         self._on_drag, self._on_follow_up = on_drag, on_follow_up
         self.report: Report | None = None
-        self.is_stale = False
+        self._laid_out: tuple[tuple[Figure, ...], tuple[Table, ...]] = (), ()
         self.figures: dict[str, FigureView] = {}
         self.tables: dict[str, TableView] = {}
         self._arrangement: object = None
@@ -85,27 +83,23 @@ class ReportView(QWidget):
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setLayout(column(self.problem, self.scroller))
-        self._veil = _Veil(self.scroller)
-        self._dim = QTimer(self, singleShot=True, interval=DIM_AFTER_MS)
-        self._dim.timeout.connect(self._veil.show)
+        self._veil = Veil(self.scroller)
         # One figure to a turn of the event loop, so that keys and the mouse get in between.
         self._draw = QTimer(self, singleShot=True, interval=1)
         self._draw.timeout.connect(self._draw_next)
 
     @property
     def is_drawn(self) -> bool:
-        return not self._undrawn
+        return not self._draw.isActive()
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the report belongs to inputs other than those in the form."""
+        return self._veil.is_down
 
     def set_stale(self, is_stale: bool) -> None:
-        """A stale result belongs to inputs other than those in the form."""
-        if is_stale != self.is_stale:
-            self.is_stale = is_stale
-            if is_stale:
-                self._dim.start()
-            else:
-                self._dim.stop()
-                self._veil.hide()
-            self.answer.copy.setEnabled(not is_stale)
+        self._veil.set_down(is_stale)
+        self.answer.copy.setEnabled(not is_stale)
         if not is_stale and self.is_drawn:
             for view in self.figures.values():
                 view.canvas.place_handles()
@@ -121,13 +115,34 @@ class ReportView(QWidget):
         # Those that are still waiting keep their turn, so that none is starved.
         figures = {figure.id: figure for figure in report.figures}
         self._undrawn = {name: figures[name] for name in self._undrawn if name in figures} | figures
-        self._draw.start()
-        self._show_tables(report.tables)
+        self._lay_out(
+            _with_awaited(report.figures, self._laid_out[0]),
+            _with_awaited(report.tables, self._laid_out[1]),
+        )
         labels = [each.label for each in report.follow_ups]
         if not earlier or labels != [each.label for each in earlier.follow_ups]:
             clear(self.follow_ups)
             for number, text in enumerate(labels):
                 self.follow_ups.addWidget(button(f"{text} →", partial(self._follow, number)))
+
+    def drop_awaited(self) -> None:
+        """Figures and tables that a report lacks stay, dimmed, so that the page does not jump while
+        they are recalculated. Call this once no more is coming."""
+        if (report := self.report) and (len(report.figures), len(report.tables)) != tuple(
+            map(len, self._laid_out)
+        ):
+            self._lay_out(report.figures, report.tables)
+
+    def _lay_out(self, figures: tuple[Figure, ...], tables: tuple[Table, ...]) -> None:
+        assert self.report
+        self._laid_out = figures, tables
+        self._draw.start()
+        self._show_tables(tables)
+        for name, figure in self.figures.items():
+            figure.veil.set_down(all(each.id != name for each in self.report.figures))
+        for name, table in self.tables.items():
+            table.veil.set_down(all(each.id != name for each in self.report.tables))
+            table.copy.setEnabled(not table.veil.is_down)
 
     def _follow(self, number: int) -> None:
         if self.report and not self.is_stale:
@@ -160,10 +175,10 @@ class ReportView(QWidget):
             self.figures[figure.id].show_figure(figure)
 
     def _arrange(self) -> None:
-        rows = _rows(self.report.figures if self.report else ())
+        rows = _rows(self._laid_out[0])
         weights = [STRIP_WEIGHT if any(each.strip for each in row) else 1.0 for row in rows]
         room = self.height() - ANSWER_PIXELS - GAP * len(rows)
-        if len(rows) == 1 and self.report and self.report.tables:
+        if len(rows) == 1 and self._laid_out[1]:
             room = room * 6 // 10  # the first table shows too
         unit = min(max(room / (sum(weights[:2]) or 1), ROW_PIXELS[0]), ROW_PIXELS[1])
         places = {}
@@ -191,5 +206,4 @@ class ReportView(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._veil.resize(self.size())
         self._arrange()

@@ -11,6 +11,7 @@ from app.report import Row, Table
 from app.theme import colours
 from app.widgets.answer import copy_button
 from app.widgets.basics import button, column, emphasised, label, row, show_text, tooltip
+from app.widgets.veil import Veil
 
 MOST_ROWS_SHOWN = 24  # a longer table scrolls within itself, and its notes do not wrap
 CELL_PADDING = 24
@@ -162,6 +163,7 @@ class TableView(QFrame):
         layout = column(header, self.grid, self._footnote, gap=4)
         layout.setContentsMargins(10, 6, 8, 8)
         self.setLayout(layout)
+        self.veil = Veil(self)
 
     def text(self) -> str:
         rows = ((*entry.cells, entry.note) for entry in self._table.rows)

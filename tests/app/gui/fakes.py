@@ -188,7 +188,7 @@ def make_report(spec, results, convention):
             (str(convention.sides),),
         ),
         (Check("sane", verdict, "Level & sense", "Try a <b>lower</b> level."),),
-        figures(spec),
+        figures(spec)[: 3 if toys else 2],
         (report.Table("regions", "Regions", ("Name", "Observed"), tuple(rows), "A footnote."),),
         (report.FollowUp("Raise the level", spec.edited({"level": spec.level + 0.5})),),
     )

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from app.draft import Draft
 from tests.app.gui.fakes import Fake, Flat, Region, Sloped, falling
-from tests.app.gui.user import CONTROL
+from tests.app.gui.user import CONTROL, SHIFT
 
 START = Draft(Fake(data=falling(10)))
 
@@ -34,7 +34,7 @@ def test_a_typed_number_is_one_undo_step_even_through_invalid_text(user):
     assert (user.editor("ceiling").line.text(), user.page.form.message("ceiling")) == ("100", "")
     user.undo()
     assert (user.editor("level").line.text(), user.spec.level) == ("2.5e-1", 0.25)
-    user.press(Qt.Key.Key_Z, CONTROL | Qt.KeyboardModifier.ShiftModifier)
+    user.press(Qt.Key.Key_Z, CONTROL | SHIFT)
     assert user.spec.level == 17
 
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 from app.catalogue import Tab
 from app.theme import DARK, LIGHT, Theme, colours
 from app.widgets.manual import PAGES
-from tests.app.gui.user import CONTROL
+from tests.app.gui.user import CONTROL, SHIFT
 
 
 def answer_the_question(choice):
@@ -111,11 +111,26 @@ def test_a_stopped_answer_says_so_on_screen_and_when_copied(user):
     assert page.view.answer.notices[0].isVisible()
 
 
+def test_a_figure_that_is_being_recalculated_stays_dimmed_until_none_is_coming(user):
+    view = user.open("fake").view
+    user.settle()
+    user.page.calculation._quiet.setInterval(60_000)  # so that the toys cannot start
+    user.type("toys", "70")
+    user.wait_for_answer()
+    awaited = view.figures["methods"]
+    assert awaited.isVisible()
+    assert awaited.veil.is_down
+    assert not view.figures["tail"].veil.is_down
+    user.page.stop()
+    user.settle()
+    assert not awaited.isVisible()
+
+
 def test_variants_are_separate_and_undo_shows_the_one_it_changes(user):
     first = user.open("fake")
     user.type("level", "8")
-    user.press(Qt.Key.Key_D, CONTROL)
-    user.press(Qt.Key.Key_E, CONTROL)
+    user.press(Qt.Key.Key_D, CONTROL | SHIFT)
+    user.press(Qt.Key.Key_R, CONTROL | SHIFT)
     user.qtbot.keyClicks(QApplication.focusWidget(), "Mine\r")
     user.type("level", "9")
     chooser = user.window.view.chooser
