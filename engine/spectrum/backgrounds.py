@@ -1,0 +1,253 @@
+"""Background models as the fitter sees them: mean counts per bin, for many parameter rows at once.
+
+A model is centred and whitened: parameters of 0 give `means`, and there the Fisher matrix is the
+identity. Without that, ill-conditioned forms such as the dijet function stop at wrong minima.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from engine.core.arrays import Floats, Indices
+from engine.core.logspace import ln_total
+
+_LOWEST_EXPONENT = -250.0  # keeps 1/mean² finite
+
+
+class Response(NamedTuple):
+    """How ln L depends on each bin's mean μ = background + s · template: arrays [row, bin]."""
+
+    pull: Floats  # ∂ ln L / ∂μ = n/μ − 1
+    weight: Floats  # −∂² ln L / ∂μ² = n/μ²
+    weighted_templates: Floats | None
+    signal: Floats  # s: [row, 1]
+
+
+class Derivatives(NamedTuple):
+    gradient: Floats  # of ln L: [row, parameter]
+    hessian: Floats  # of −ln L, its upper triangle: [row, pair]
+    with_signal: Floats | None  # the Hessian's column for s: [row, parameter]
+
+
+@cache
+def pairs(size: int) -> tuple[Indices, Indices]:
+    return np.triu_indices(size)
+
+
+def _whitening(means: Floats, slopes: Floats) -> Floats:
+    return np.linalg.inv(np.linalg.qr(np.sqrt(means)[:, None] * slopes, mode="r"))
+
+
+class Background(ABC):
+    means: Floats  # [bin]
+    slopes: Floats  # [bin, parameter]: ∂ ln mean / ∂ parameter, at 0
+
+    @property
+    def size(self) -> int:
+        return int(self.slopes.shape[1])
+
+    @property
+    def terms(self) -> int:
+        """How many numbers one row takes to evaluate."""
+        return len(self.means)
+
+    @cached_property
+    def spread(self) -> Floats:
+        """The relative error of each bin's fitted mean."""
+        return np.asarray(np.linalg.norm(self.slopes, axis=1))
+
+    def slope_products(self) -> Floats:
+        """[bin, pair]: a weighted sum of these over the bins is a Hessian's upper triangle."""
+        first, second = pairs(self.size)
+        return self.slopes[:, first] * self.slopes[:, second]
+
+    def at(self, parameters: Floats) -> Floats:
+        """The means [row, bin], for parameters [row, parameter]."""
+        return self.evaluate(parameters)[:, : len(self.means)]
+
+    @abstractmethod
+    def evaluate(self, parameters: Floats) -> Floats:
+        """[row, term]: the means, followed by whatever else `derivatives` needs."""
+
+    @abstractmethod
+    def derivatives(self, terms: Floats, response: Response) -> Derivatives: ...
+
+    @abstractmethod
+    def retreat(self, start: Floats, end: Floats, signals: tuple[Floats, Floats]) -> Floats:
+        """The fraction of a rejected step to try next, given the signal's events at each end."""
+
+    @abstractmethod
+    def centred(self, parameters: Floats) -> Self:
+        """The same model, centred and whitened at these parameters."""
+
+    @abstractmethod
+    def extended(self, slopes: Floats) -> Self:
+        """With further parameters, given as ∂ ln mean / ∂ parameter: [(node,) bin, parameter]."""
+
+    @abstractmethod
+    def thinned(self, probes: Floats, tolerance: float) -> Self:
+        """A quicker copy, whose means at each probe are within `tolerance` σ of the true ones."""
+
+
+@dataclass(frozen=True, eq=False)
+class LinearBackground(Background):
+    """mean = means · (1 + slopes · θ): a polynomial, integrated over each bin exactly."""
+
+    means: Floats
+    slopes: Floats
+    flat: Floats  # means that the model can take, far from zero in every bin
+
+    @cached_property
+    def _basis(self) -> Floats:
+        return np.ascontiguousarray(self.slopes.T * self.means)
+
+    @cached_property
+    def _products(self) -> Floats:
+        return self.slope_products() * self.means[:, None] ** 2
+
+    @property
+    def flat_parameters(self) -> Floats:
+        return (self.flat - self.means) @ self.slopes
+
+    def evaluate(self, parameters: Floats) -> Floats:
+        means = parameters @ self._basis
+        means += self.means
+        return means
+
+    def derivatives(self, terms: Floats, response: Response) -> Derivatives:
+        pull, weight, templates, _ = response
+        with_signal = None if templates is None else templates @ self._basis.T
+        return Derivatives(pull @ self._basis.T, weight @ self._products, with_signal)
+
+    def retreat(self, start: Floats, end: Floats, signals: tuple[Floats, Floats]) -> Floats:
+        fall = (1 - (self.at(end) + signals[1]) / (self.at(start) + signals[0])).max(axis=1)
+        return np.where(fall >= 1, 0.95 / fall, 0.5)
+
+    def centred(self, parameters: Floats) -> Self:
+        means = np.maximum(self.at(parameters[None])[0], 1e-12)
+        return self._whitened(means, self._basis.T / means[:, None])
+
+    def extended(self, slopes: Floats) -> Self:
+        return self._whitened(self.means, np.hstack([self.slopes, slopes]))
+
+    def thinned(self, probes: Floats, tolerance: float) -> Self:
+        return replace(self)
+
+    def _whitened(self, means: Floats, slopes: Floats) -> Self:
+        return replace(self, means=means, slopes=slopes @ _whitening(means, slopes))
+
+
+@dataclass(frozen=True, eq=False)
+class ExponentialBackground(Background):
+    """mean = Σ exp(offsets + basis · θ) over the quadrature nodes of each bin.
+
+    Only the `split` bins are summed node by node. The rest use means · exp(slopes · θ), which is
+    the same to first order in θ, and is enough wherever the density's shape barely changes.
+    """
+
+    offsets: Floats  # [node, bin]
+    basis: Floats  # [node, bin, parameter]
+    split: Indices
+
+    def __post_init__(self) -> None:
+        shares = np.exp(self.offsets - self._ln_means)
+        object.__setattr__(self, "slopes", np.einsum("nb,nbp->bp", shares, self.basis))
+        object.__setattr__(self, "means", np.exp(np.maximum(self._ln_means, _LOWEST_EXPONENT)))
+
+    @property
+    def terms(self) -> int:
+        return len(self.means) + len(self.offsets) * len(self.split)
+
+    @cached_property
+    def _ln_means(self) -> Floats:
+        return ln_total(self.offsets.T)
+
+    @cached_property
+    def _offsets(self) -> Floats:
+        return np.concatenate([self._ln_means, self.offsets[:, self.split].ravel()])
+
+    @cached_property
+    def _split_basis(self) -> Floats:
+        return self.basis[:, self.split]
+
+    @cached_property
+    def _columns(self) -> Floats:
+        return np.vstack([self.slopes, self._split_basis.reshape(-1, self.size)]).T.copy()
+
+    @cached_property
+    def _plain(self) -> tuple[Floats, Floats]:
+        """The slopes and their products, with the split bins' set to zero."""
+        slopes, products = self.slopes.copy(), self.slope_products()
+        slopes[self.split] = products[self.split] = 0
+        return slopes, products
+
+    def _exponents(self, parameters: Floats) -> Floats:
+        exponents = parameters @ self._columns
+        exponents += self._offsets
+        return exponents
+
+    def evaluate(self, parameters: Floats) -> Floats:
+        exponents = self._exponents(parameters)
+        if not exponents.min() > _LOWEST_EXPONENT:
+            np.maximum(exponents, _LOWEST_EXPONENT, out=exponents)
+        terms = np.exp(exponents, out=exponents)
+        if self.split.size:
+            terms[:, self.split] = self._nodes(terms).sum(axis=1)
+        return terms
+
+    def _nodes(self, terms: Floats) -> Floats:
+        return terms[:, len(self.means) :].reshape(len(terms), len(self.offsets), -1)
+
+    def derivatives(self, terms: Floats, response: Response) -> Derivatives:
+        pull, weight, templates, signal = response
+        slopes, products = self._plain
+        curvature = background = terms[:, : len(self.means)]
+        with_signal = None
+        if templates is not None:
+            overlap = templates * background
+            curvature, with_signal = background - signal * overlap, overlap @ slopes
+        gradient, hessian = (pull * background) @ slopes, curvature @ products
+        if self.split.size:
+            nodes, basis = self._nodes(terms), self._split_basis
+            # ∂ background / ∂θ: [row, split bin, parameter]
+            jacobian = (nodes.transpose(2, 0, 1) @ basis.transpose(1, 0, 2)).transpose(1, 0, 2)
+            pulls = (nodes * pull[:, None, self.split]).reshape(len(terms), -1)
+            basis = basis.reshape(-1, self.size)
+            gradient += pulls @ basis
+            square = (jacobian * weight[:, self.split, None]).mT @ jacobian
+            square -= (pulls[:, None] * basis.T) @ basis
+            hessian += square[:, *pairs(self.size)]
+            if templates is not None and with_signal is not None:
+                with_signal += (templates[:, None, self.split] @ jacobian)[:, 0]
+        return Derivatives(gradient, hessian, with_signal)
+
+    def retreat(self, start: Floats, end: Floats, signals: tuple[Floats, Floats]) -> Floats:
+        # A tail far below one event has no say in the step, which may then blow it up. Stop where
+        # it begins to count, since halving would overshoot that point on either side.
+        exponents = self._exponents(start)
+        rise = self._exponents(end) - exponents
+        room = np.maximum(np.log(1e-4) - exponents, 2)
+        return np.asarray(1 / np.maximum((rise / room).max(axis=1), 2))
+
+    def centred(self, parameters: Floats) -> Self:
+        return replace(self, offsets=self.offsets + self.basis @ parameters)._whitened()
+
+    def extended(self, slopes: Floats) -> Self:
+        slopes = np.broadcast_to(slopes, (*self.offsets.shape, slopes.shape[-1]))
+        return replace(self, basis=np.concatenate([self.basis, slopes], axis=2))._whitened()
+
+    @np.errstate(all="ignore")
+    def thinned(self, probes: Floats, tolerance: float) -> Self:
+        means = np.exp(self.offsets[..., None] + self.basis @ probes.T).sum(axis=0)
+        plain = self.means[:, None] * np.exp(self.slopes @ probes.T)
+        # A probe may send an empty tail through the roof, where no fit would follow it.
+        reachable = plain < 10 * self.means[:, None] + 10
+        misfit = np.where(reachable, (plain - means) ** 2 / (means + 0.01), 0).max(axis=1)
+        order = np.argsort(misfit)
+        return replace(self, split=np.sort(order[~(np.cumsum(misfit[order]) < tolerance**2)]))
+
+    def _whitened(self) -> Self:
+        return replace(self, basis=self.basis @ _whitening(self.means, self.slopes))
