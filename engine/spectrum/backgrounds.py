@@ -22,14 +22,14 @@ class Response(NamedTuple):
 
     pull: Floats  # ∂ ln L / ∂μ = n/μ − 1
     weight: Floats  # −∂² ln L / ∂μ² = n/μ²
-    weighted_templates: Floats | None
-    signal: Floats  # s: [row, 1]
+    weighted_templates: Floats  # weight · template; empty if there is no signal
+    signal: Floats  # s: [row, 1], or empty
 
 
 class Derivatives(NamedTuple):
     gradient: Floats  # of ln L: [row, parameter]
     hessian: Floats  # of −ln L, its upper triangle: [row, pair]
-    with_signal: Floats | None  # the Hessian's column for s: [row, parameter]
+    with_signal: Floats  # the Hessian's column for s: [row, parameter], or empty
 
 
 @cache
@@ -119,7 +119,7 @@ class LinearBackground(Background):
 
     def derivatives(self, terms: Floats, response: Response) -> Derivatives:
         pull, weight, templates, _ = response
-        with_signal = None if templates is None else templates @ self._basis.T
+        with_signal = templates @ self._basis.T if templates.size else templates
         return Derivatives(pull @ self._basis.T, weight @ self._products, with_signal)
 
     def retreat(self, start: Floats, end: Floats, signals: tuple[Floats, Floats]) -> Floats:
@@ -205,8 +205,8 @@ class ExponentialBackground(Background):
         pull, weight, templates, signal = response
         slopes, products = self._plain
         curvature = background = terms[:, : len(self.means)]
-        with_signal = None
-        if templates is not None:
+        with_signal = templates
+        if templates.size:
             overlap = templates * background
             curvature, with_signal = background - signal * overlap, overlap @ slopes
         gradient, hessian = (pull * background) @ slopes, curvature @ products
@@ -220,7 +220,7 @@ class ExponentialBackground(Background):
             square = (jacobian * weight[:, self.split, None]).mT @ jacobian
             square -= (pulls[:, None] * basis.T) @ basis
             hessian += square[:, *pairs(self.size)]
-            if templates is not None and with_signal is not None:
+            if templates.size:
                 with_signal += (templates[:, None, self.split] @ jacobian)[:, 0]
         return Derivatives(gradient, hessian, with_signal)
 

@@ -150,7 +150,7 @@ def _expand(
     deviance = 2 * (np.vecdot(counts, np.log(ratio)) + (means - counts) @ np.ones(bins))
     weight = ratio / means
     pull = np.subtract(ratio, 1, out=ratio)
-    weighted_templates = None if templates is None else weight * templates
+    weighted_templates = np.empty(0) if templates is None else weight * templates
     derivatives = model.derivatives(terms, Response(pull, weight, weighted_templates, signal))
 
     gradient = np.empty((total, len(counts)))
@@ -158,8 +158,8 @@ def _expand(
     gradient[:size], hessian[pairs(size)] = derivatives.gradient.T, derivatives.hessian.T
     if templates is not None:
         gradient[-1] = np.vecdot(pull, templates)
-        hessian[:size, -1] = np.transpose(np.asarray(derivatives.with_signal))
-        hessian[-1, -1] = np.vecdot(np.asarray(weighted_templates), templates)
+        hessian[:size, -1] = derivatives.with_signal.T
+        hessian[-1, -1] = np.vecdot(weighted_templates, templates)
     return deviance, gradient, hessian
 
 

@@ -13,8 +13,8 @@ from engine.core.progress import Progress
 from engine.core.quantities import Amount, Grid, Span
 from engine.data.histogram import Histogram
 from engine.spectrum.adequacy import Edge, FittedPeak, Goodness, best_edge, goodness_with_free_peak
+from engine.spectrum.bins import bins_to_fit
 from engine.spectrum.choice import Contest, Peak, Rival, fit_candidates
-from engine.spectrum.counts import poisson_counts, without_empty_ends
 from engine.spectrum.directions import Directions, ln_davies_bound, local_p
 from engine.spectrum.families import BackgroundFit, Shape, fit_family
 from engine.spectrum.fitter import DATA_TOLERANCE
@@ -90,7 +90,7 @@ def search(
     grid: Grid | None = None,
 ) -> Iterator[Search | Progress]:
     """Look for one Gaussian peak. Whatever is None is chosen from the data."""
-    spectrum = _bins_to_fit(data, fit_range, trim=shape is None and grid is None)
+    spectrum = bins_to_fit(data, fit_range, trim=shape is None and grid is None)
     positions = _positions(spectrum, grid) if grid else None
     widths = [width] if width else default_widths(spectrum)
     forced = (yield from _fit_forced(spectrum, shape, sqrt_s)) if shape else None
@@ -128,16 +128,6 @@ def search(
         edge=(yield from best_edge(spectrum, directions.background)),
         rival=(yield from best_contest.rival(best_peak)) if forced else None,
     )
-
-
-def _bins_to_fit(data: Histogram, fit_range: Span | None, *, trim: bool) -> Histogram:
-    if fit_range is None:
-        return poisson_counts(without_empty_ends(data) if trim else data)
-    try:
-        spectrum = data.within(fit_range)
-    except InputError as error:
-        raise InputError(str(error), "range") from None
-    return poisson_counts(spectrum)
 
 
 def _positions(spectrum: Histogram, grid: Grid) -> Floats:
