@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QTableView, QWidget
 
 from app.document import Document
 from app.jobs import Runner
@@ -18,6 +18,14 @@ Choice = QMessageBox.StandardButton
 
 def is_project(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX
+
+
+def _finish_typing() -> None:
+    """A grid's cell enters its text only when it loses the keyboard."""
+    focus = QApplication.focusWidget()
+    viewport = focus.parentWidget() if focus else None
+    if viewport and isinstance(grid := viewport.parentWidget(), QTableView):
+        grid.setFocus()
 
 
 class ProjectFiles(QObject):
@@ -69,6 +77,7 @@ class ProjectFiles(QObject):
         return chosen is not None and self.save_to(chosen)
 
     def save_to(self, path: Path) -> bool:
+        _finish_typing()
         try:
             save_project(self._document.project(), path)
         except InputError as error:
@@ -81,6 +90,7 @@ class ProjectFiles(QObject):
 
     def may_discard(self) -> bool:
         """Whether the open project may go: it is saved, or the user lets it."""
+        _finish_typing()
         if self._document.undo_stack.isClean():
             return True
         question = f"Save the changes to {self.name}?"

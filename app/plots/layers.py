@@ -119,9 +119,11 @@ class PointsDrawing(Drawing):
         segments = pairs[:, np.isfinite(pairs).all(axis=(0, 2))].reshape(2, -1)
         bars, dots = self.items
         in_view = (stage.x[0] <= x) & (x <= stage.x[1])
-        spacing = stage.width / max(int(in_view.sum()), 1)
+        gaps = np.diff(np.sort(x[in_view])) * stage.width / (stage.x[1] - stage.x[0])
+        spacing = float(np.median(gaps)) if gaps.size else stage.width
         # Crowded bars are faint, so that a curve through them can still be seen.
-        pen = stage.pen(layer.ink) if spacing > 3 else pg.mkPen(stage.colour(layer.ink, 110))
+        is_clear = spacing > 3 or bool(stage.y_axis.categories)
+        pen = stage.pen(layer.ink) if is_clear else pg.mkPen(stage.colour(layer.ink, 110))
         bars.setData(*segments, pen=pen, connect="pairs")
         shown = in_view & (stage.y[0] <= y) & (y <= stage.y[1])
         size = 8 if stage.y_axis.categories else float(np.clip(1.5 * spacing**0.45, 2, 7))

@@ -81,6 +81,8 @@ class TextEditor(Editor):
     def __init__(self, path: str, field: Field, entries: Entries) -> None:
         super().__init__(path, field, entries)
         self._labels = field.input.suggestions
+        if self._labels and field.input.blank:  # the list offers the way back to it
+            self._labels = {"": field.input.blank, **self._labels}
         self._values = {text: value for value, text in self._labels.items()}
         self._gesture = object()
         self._entered: str | None = None
@@ -106,7 +108,7 @@ class TextEditor(Editor):
             text = self._labels.get(value, value)
             if isinstance(self.control, QComboBox):
                 self.control.setCurrentIndex(self.control.findText(text))
-            self.line.setText(text)
+            self.line.setText(text if value else "")  # a blank shows as the placeholder
             if not self.control.hasFocus():
                 self.line.setCursorPosition(0)
             self._end_gesture()

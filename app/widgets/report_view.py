@@ -24,6 +24,7 @@ ANSWER_PIXELS = 112
 ROW_PIXELS = (215, 380)
 STRIP_WEIGHT = 1.25
 CATEGORY_PIXELS = 19
+SCROLL_BAR_PIXELS = 10
 Piece = TypeVar("Piece", Figure, Table)
 
 
@@ -82,7 +83,9 @@ class ReportView(QWidget):
         self.scroller.setWidget(self._content)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.setLayout(column(self.problem, self.scroller))
+        above = column(self.problem)
+        above.setContentsMargins(0, 0, SCROLL_BAR_PIXELS, 0)
+        self.setLayout(column(above, self.scroller))
         self._veil = Veil(self.scroller)
         # One figure to a turn of the event loop, so that keys and the mouse get in between.
         self._draw = QTimer(self, singleShot=True, interval=1)

@@ -22,6 +22,14 @@ KEYSTROKES = 20
 STOPS = 5
 TOY_SECONDS = 2.0  # before each Stop
 ENDLESS_TOYS = {"precision": "0.001"}
+# A shared or virtual machine can freeze every process at once. This one does nothing but notice.
+IDLER = f"""
+import time
+began = last = time.perf_counter()
+while last < began + {STOPS * TOY_SECONDS}:
+    time.sleep(0.005)
+    print(-last + (last := time.perf_counter()))
+"""
 
 
 def spin(until, seconds=30):
@@ -141,6 +149,7 @@ def toys(window):
     timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     timer.start()
+    idler = subprocess.Popen([sys.executable, "-c", IDLER], stdout=subprocess.PIPE, text=True)
     for _ in range(STOPS):
         ticks.clear()
         window.run_analysis()
@@ -155,12 +164,14 @@ def toys(window):
         ended.append(time.perf_counter() - began)
     timer.stop()
     done = sum(toy_counts(page)) - before
-    return stalls, shown, ended, done / (STOPS * TOY_SECONDS)
+    floor = [float(word) for word in idler.communicate()[0].split()]
+    return stalls, floor, shown, ended, done / (STOPS * TOY_SECONDS)
 
 
 def show(what, seconds, target=None):
     median, worst = 1000 * statistics.median(seconds), 1000 * max(seconds)
-    print(f"{what:<38}{median:>8.0f}{worst:>8.0f}{target or '':>8}")
+    high = 1000 * sorted(seconds)[int(0.99 * len(seconds))]
+    print(f"{what:<38}{median:>8.0f}{high:>8.0f}{worst:>8.0f}{target or '':>8}")
 
 
 def main():
@@ -173,7 +184,7 @@ def main():
             window = open_window(folder)
             print_start_times(window)
         else:
-            print(f"{'Milliseconds':<38}{'median':>8}{'worst':>8}{'target':>8}")
+            print(f"{'Milliseconds':<38}{'median':>8}{'99%':>8}{'worst':>8}{'target':>8}")
             painted, answered, plotted = start_up()
             show("Process start to first paint", painted, 1000)
             show("  to the example's answer", answered)
@@ -186,8 +197,9 @@ def main():
             answers, plots = keystrokes(window)
             show("Keystroke to a count's answer", answers, 100)
             show("  to its plots", plots)
-            stalls, shown, ended, rate = toys(window)
+            stalls, floor, shown, ended, rate = toys(window)
             show("Gap in the event loop during toys", stalls, 50)
+            show("  in an idle process meanwhile", floor)
             show("Stop, until the window says so", shown, 100)
             show("  until the job's thread has ended", ended, 100)
             print(f"Toys per second in the window: {rate:,.0f}")

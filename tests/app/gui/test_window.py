@@ -1,15 +1,19 @@
 """The window around the analyses: files, errors, variants, themes and help."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 
-from app.catalogue import Tab
+from app.catalogue import CATALOGUE, Tab
+from app.project import load_project
 from app.theme import DARK, LIGHT, Theme, colours
 from app.widgets.manual import PAGES
+from app.widgets.tab import TabView
+from tests.app.gui.fakes import FAKE
 from tests.app.gui.user import CONTROL, SHIFT
 
 
@@ -73,6 +77,27 @@ def test_closing_with_changes_asks_and_a_failed_save_keeps_the_window(user, tmp_
     answer_the_question(QMessageBox.StandardButton.Save)
     assert user.window.close()
     assert user.window.files.path.is_file()
+
+
+def test_saving_takes_in_a_cell_that_is_still_being_typed(user, tmp_path):
+    user.open("fake").form.more.click()
+    editor = user.editor("regions")
+    editor.grid.setFocus()
+    editor.grid.setCurrentIndex(editor.rows.index(0, 1))
+    user.press(Qt.Key.Key_7)
+    user.window.files.path = tmp_path / "work.fivesigma"
+    user.press(Qt.Key.Key_S, CONTROL)
+    assert load_project(user.window.files.path).analyses[0].spec.regions[0].observed == 7
+
+
+def test_analyses_that_teach_stand_apart(user, monkeypatch):
+    monkeypatch.setitem(CATALOGUE, "fake", replace(FAKE, tab=Tab.PVALUES, explore=True))
+    tab = TabView(Tab.PVALUES, user.document, user.window.runner, [])
+    user.qtbot.addWidget(tab)
+    tab.set_current(False)
+    titles = [tab.chooser.itemText(place) for place in range(tab.chooser.count())]
+    assert titles[0] == "Counting experiment"
+    assert titles.index("Explore") < titles.index("Fake")
 
 
 def test_errors_from_parts_and_reports_show_in_place_and_pass(user):
