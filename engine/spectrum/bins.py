@@ -22,7 +22,7 @@ def bins_to_fit(data: Histogram, fit_range: Span | None, *, trim: bool) -> Histo
         raise InputError(str(error), "range") from None
     if not FEWEST_BINS <= len(data.lows) <= MOST_BINS:
         raise InputError(
-            f"a fit takes {FEWEST_BINS} to {MOST_BINS:,} bins, and the range has {len(data.lows):,}",
+            f"a fit takes {FEWEST_BINS} to {MOST_BINS:,} bins, not {len(data.lows):,}",
             "range",
         )
     counts = as_counts(data)

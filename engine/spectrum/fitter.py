@@ -105,7 +105,7 @@ def _descend(
         trial = parameters + step
         trial_deviance, gradient, hessian = _expand(model, counts, templates, trial)
         newton, gain = _newton_step(gradient, hessian, None if templates is None else trial[:, -1])
-        better = (trial_deviance <= deviance + rounding) & np.isfinite(gain)
+        better = (trial_deviance <= deviance + rounding) & np.isfinite(trial_deviance + gain)
         if not better.all():
             worse = ~better
             start, end = parameters[worse], trial[worse]

@@ -56,6 +56,8 @@ def build_proposals(directions: Directions, q: float) -> Generator[Progress, Non
         for first in range(0, len(usable), batch):
             chosen = usable[first : first + batch]
             shifts, ln_ratios = _solve(background, templates.rows(chosen), q)
+            if isinstance(background, LinearBackground):  # the nearest tilt to its shift
+                shifts = (np.log(np.maximum(1 + shifts @ slopes.T, 1e-3)) * means) @ slopes
             # Far from the signal a tilt stands in for λ, unless that would raise an empty tail.
             tilted = shifts @ slopes.T
             faithful = (tilted - ln_ratios)[:, outside].max(axis=1, initial=0) < 5
