@@ -1,7 +1,6 @@
 """Bulk data: read-only arrays that are compared by digest, and so are cheap to share and cache."""
 
 import hashlib
-from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -52,17 +51,18 @@ class Dataset(BaseModel):
 
     name: str = ""  # of the file or the example
 
-    @cached_property
-    def digest(self) -> str:
-        values = (getattr(self, field) for field in type(self).model_fields)
-        parts = [_digest(value) if isinstance(value, np.ndarray) else value for value in values]
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
+    _identity: tuple[object, ...] = ()
+
+    def model_post_init(self, _context: object) -> None:
+        self._identity = tuple(
+            _digest(value) if isinstance(value, np.ndarray) else value for _, value in self
+        )
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self.digest == other.digest
+        return type(other) is type(self) and self._identity == other._identity
 
     def __hash__(self) -> int:
-        return hash(self.digest)
+        return hash(self._identity)
 
     def describe(self) -> str:
         """A few words on the contents, shown beside the name."""

@@ -5,7 +5,7 @@ import pytest
 from pydantic import Field
 
 from engine.core.errors import InputError
-from engine.core.quantities import Amount
+from engine.core.quantities import Amount, Span
 from engine.core.spec import AsText, Input, Number, Spec, WholeNumber
 from engine.data.histogram import Histogram
 
@@ -57,3 +57,9 @@ def test_data_are_read_only_and_compared_by_content():
     assert data != Histogram.from_edges(np.arange(3.0), [4, 6])
     with pytest.raises(ValueError, match="read-only"):
         data.contents[0] = 1
+
+
+def test_data_that_have_been_compared_can_still_be_cut():
+    data = Example().data
+    assert data in {data}
+    assert data.within(Span(0, 1)).contents.tolist() == [4]
