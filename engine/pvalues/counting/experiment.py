@@ -154,7 +154,7 @@ class CountingExperiment(Analysis):
         if is_void or isinstance(background, Bounded) or estimate.x == estimate.s == 0:
             return
 
-        grid = self.uncertainties or default_grid(n, estimate.x, estimate.s)
+        grid = self.uncertainties or default_grid(estimate.x, estimate.s)
         subject = studies.Subject(estimate, rule, self.method, beta)
         truth = self.studied_background
         later: list[tuple[Slot[Any], Callable[..., Any], tuple[Hashable, ...]]] = [

@@ -61,7 +61,7 @@ def calibrated(c: Counts) -> Floats:
     estimate = null_estimate(c.n, c.x, c.s)
     shift = null_shift(c.n, c.x, c.s, estimate)
     # At x = 0 the boundary has a kink, which few terms would not follow.
-    ln_p[q > 0] = _ln_tail(c, root_q, shift, c.n + estimate - c.x, terms=192)
+    ln_p[q > 0] = _ln_tail(c, root_q, shift, c.n + estimate - c.x, terms=256)
     return ln_p
 
 

@@ -79,7 +79,7 @@ _POSITIVE = Limit(lambda c: (c.x <= 0) & (c.s > 0), "needs a background above ze
 _NOT_NEGATIVE = Limit(lambda c: c.x < 0, "needs a background of at least zero")
 _CONTROL_COUNT = Limit(
     lambda c: _POSITIVE.excludes(c) & np.isnan(c.ratio),
-    "no control count gives a background at or below zero",
+    _POSITIVE.reason,
 )
 
 _ALL = (
@@ -133,11 +133,11 @@ _ALL = (
         covers_known_background=True,
         covers_no_events=True,
         two_sided=True,
-        batch=64,
+        batch=40,
     ),
     Method("posterior_predictive", "Posterior-predictive", predictive.posterior),
     Method("plug_in", "Plug-in", plug_in.plug_in, batch=_CLOSED_FORM_BATCH),
-    Method("adjusted_plug_in", "Adjusted plug-in", plug_in.adjusted_plug_in, batch=64),
+    Method("adjusted_plug_in", "Adjusted plug-in", plug_in.adjusted_plug_in, batch=20),
     Method(
         "likelihood_ratio",
         "Likelihood ratio, asymptotic",
@@ -151,14 +151,14 @@ _ALL = (
         "Likelihood ratio, calibrated",
         likelihood.calibrated,
         variant=True,
-        batch=96,
+        batch=48,
     ),
     Method(
         "supremum_likelihood_ratio",
         "Likelihood ratio, supremum",
         likelihood.supremum,
         variant=True,
-        batch=8,
+        batch=5,
     ),
     Method(
         "confidence_interval_excess",
@@ -166,7 +166,7 @@ _ALL = (
         interval.by_excess,
         covers_no_events=True,
         adds_beta=True,
-        batch=32,
+        batch=20,
     ),
     Method(
         "confidence_interval_n", "Confidence interval, N", interval.by_count, True, adds_beta=True
@@ -178,7 +178,7 @@ _ALL = (
         variant=True,
         covers_known_background=True,
         adds_beta=True,
-        batch=32,
+        batch=20,
     ),
     Method(
         "confidence_interval_wald_textbook",
@@ -187,7 +187,7 @@ _ALL = (
         variant=True,
         covers_no_events=True,
         adds_beta=True,
-        batch=24,
+        batch=16,
     ),
     Method("generalized", "Generalized", predictive.generalized),
     Method("known_background", "Known background", plug_in.known_background, True, _NOT_NEGATIVE),

@@ -47,4 +47,4 @@ def answer_rule(origin: Origin) -> Method:
         return np.asarray(np.fmax.reduce([METHODS[name].ln_p(c) for name in origin.method_ids]))
 
     limit = METHODS[FLOOR].limit if origin is Origin.COUNT else None
-    return Method("answer", "The answer", largest, limit=limit, batch=64)
+    return Method("answer", "The answer", largest, limit=limit, batch=40)

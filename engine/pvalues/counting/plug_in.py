@@ -33,7 +33,8 @@ def adjusted_plug_in(c: Counts) -> Floats:
 
     shift = null_shift(c.n, c.x, c.s, estimate)
     edge = c.n + estimate - c.x
-    return ln_rejection(c, boundary, shift, np.ones(c.n.size), edge, terms=64)
+    # In a deficit xₖ falls at first, which matters up to ν of about 125.
+    return ln_rejection(c, boundary, shift, np.ones(c.n.size), edge, terms=160)
 
 
 def _z_above(ln_excess: Floats, k: Floats, observed: Floats) -> tuple[Floats, Floats]:

@@ -21,14 +21,15 @@ from engine.pvalues.counting.counts import Counts
 def ln_rejection(
     c: Counts, boundary: Batched, shift: Floats, first: Floats, edge: Floats, terms: int = 40
 ) -> Floats:
-    """The sum from k = `first`, for a rising `boundary(k, rows)` = (xₖ − x⁺)/s.
+    """The sum from k = `first`, for `boundary(k, rows)` = (xₖ − x⁺)/s.
 
-    `edge` is roughly the count at which xₖ passes ν.
+    `edge` is roughly the count at which xₖ passes ν. Up to ν = `terms` every term is added; above
+    it, xₖ must rise over the counts that matter.
     """
     nu = np.maximum(np.maximum(c.x, 0) + c.s * shift, 0)
     # A step in Φ that is narrower than f leaves a long tail of terms. Summed by parts, as
     # Σ Q(k, ν) (Φₖ − Φₖ₋₁), they make a bump as narrow as the step.
-    by_parts = (nu > 30) & (c.s**2 < nu)
+    by_parts = (nu > terms) & (c.s**2 < nu)
     ln_p = np.empty(nu.size)
 
     if (direct := np.flatnonzero(~by_parts)).size:
@@ -48,7 +49,7 @@ def ln_rejection(
             before, after = np.hsplit(boundary(np.hstack([k - 1, k]), rows) - shift[rows], 2)
             return ln_upper_tail(k, nu[rows]) + ln_normal_between(before, after)
 
-        start = first[stepped]
+        start = np.maximum(first, np.floor(nu - 8 * np.sqrt(nu)))[stepped]
         at_start = boundary(start[:, None], stepped[:, None])[:, 0] - shift[stepped]
         centre = edge - np.maximum(edge - nu, 0) * c.s**2 / (nu + c.s**2)
         centre, reach = np.maximum(centre[stepped], start), 10 * c.s[stepped] + 8

@@ -49,9 +49,9 @@ class Trend:
         return float(self.x[before] + share * (self.x[at] - self.x[before]))
 
 
-def default_grid(observed: int, x: float, s: float) -> Grid:
-    """From 0 to about twice the uncertainty, in round steps."""
-    least = (2 * s or 2 * math.sqrt(max(x, 0)) or math.sqrt(observed + 1)) / _STEPS
+def default_grid(x: float, s: float) -> Grid:
+    """From 0 to twice the uncertainty, or to the Poisson scatter if more, in round steps."""
+    least = max(2 * s, math.sqrt(abs(x))) / _STEPS
     decade = 10.0 ** math.floor(math.log10(least))
     step = next(decade * size for size in (1, 2, 2.5, 5, 10, 20) if decade * size >= least)
     return Grid(0.0, step * _STEPS, _STEPS + 1)

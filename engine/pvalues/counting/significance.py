@@ -35,7 +35,8 @@ class Significance:
 
     @property
     def decided_by(self) -> str | None:
-        defined = {name: p for name in self.behind if (p := self.methods[name].p)}
+        """In a tie, as at s = 0, the known background is named."""
+        defined = {name: p for name in self.behind[::-1] if (p := self.methods[name].p)}
         return max(defined, key=defined.__getitem__, default=None)
 
     @property

@@ -60,7 +60,7 @@ def null(results: Results) -> Figure | None:
         Axis(
             "Probability",
             log=True,
-            limits=(bottom, top + 0.1 * (top - bottom)) if finite.size else None,
+            limits=(bottom, min(top + 0.1 * (top - bottom), 0.3)) if finite.size else None,
         ),
         tuple(layers),
     )
@@ -73,7 +73,8 @@ def methods(results: Results, convention: Convention) -> Figure | None:
     ln_p = np.array([entry.value.p.ln if entry.value.p else np.nan for entry in listed])
     z, place = plotted_sigma(ln_p, convention.sides), np.arange(len(listed), dtype=float)
     marked = np.array([entry.marked for entry in listed])
-    limits = (0.0, max(1.1 * np.nanmax(z, initial=0), 1.1 * convention.discovery_sigma))
+    highest = max(np.nanmax(z, initial=0), convention.discovery_sigma)
+    limits = (-0.04 * highest, 1.1 * highest)
     return Figure(
         "methods",
         "By method, with the answer in red" + (" (local)" if results[ANSWER].trials > 1 else ""),
@@ -88,7 +89,8 @@ def methods(results: Results, convention: Convention) -> Figure | None:
 
 
 def uncertainty(results: Results, convention: Convention) -> Figure | None:
-    if (sweep := results.get(SWEEP)) is None:
+    result, sweep = results[ANSWER], results.get(SWEEP)
+    if sweep is None or result.observed <= result.estimate.x:
         return None
     x, z = (
         sweep.uncertainties,
@@ -102,7 +104,7 @@ def uncertainty(results: Results, convention: Convention) -> Figure | None:
     ]
     if "answer" in z:
         layers.append(Points("answer", x, z["answer"], "The answer"))
-    layers.append(Rule("given", results[ANSWER].estimate.s, "given", vertical=True, ink=Ink.DATA))
+    layers.append(Rule("given", result.estimate.s, "given", vertical=True, ink=Ink.DATA))
     return Figure(
         "uncertainty",
         margin_text(results, convention) or "Significance against uncertainty",

@@ -22,9 +22,7 @@ from engine.pvalues.counting.methods import METHODS
 from engine.pvalues.counting.significance import PValue
 
 _MOST_COLUMNS = 8
-_OWN_METHOD_NOTE = (
-    "no false-alarm rate; the other rows take the background as a value ± uncertainty"
-)
+_OWN_METHOD_NOTE = "the other rows take it as value ± uncertainty"
 _SCALINGS = {Scaling.STATISTICAL: "shrinks with exposure", Scaling.SYSTEMATIC: "stays"}
 
 
@@ -59,7 +57,7 @@ def methods(results: Results, convention: Convention) -> Table:
     columns: tuple[str, ...] = ("Method", "p", f"σ, {convention.sides}")
     listed = listed_methods(results)
     if len(listed) > 1:
-        columns += ("Worst false-alarm rate", "× p", "Verdict")
+        columns += ("False alarms", "× p", "Verdict")
     if "answer" in alarms:
         listed.insert(0, Listed("answer", PValue("The answer", result.local), True, False))
     rows = []
@@ -89,7 +87,7 @@ def _methods_footnote(results: Results) -> str:
     origins = ", ".join(ORIGIN_NAMES[origin] for origin in results[ANSWER].estimate.origins)
     low, high = (rounded(end, 4) for end in comparison.interval)
     return (
-        "The false-alarm rate is the chance, with no signal, of a p-value as small as the row's: "
+        "False alarms: the chance, with no signal, of a p-value as small as the row's: "
         f"the worst over the background's 95% interval and the origins in play ({origins}). "
         f"With no signal the background fits as {rounded(comparison.null_fit, 5)}, and "
         f"−2 ln λ = {comparison.q:.2f}. The confidence-interval methods use [{low}, {high}]."
@@ -136,7 +134,9 @@ def margin_text(results: Results, convention: Convention) -> str:
     if (margin := results.get(MARGIN)) is None:
         return ""
     ends = {name: margin.falls_below(p) for name, p in thresholds(convention).items()}
-    if falls := [f"below {name} at ± {rounded(end)}" for name, end in ends.items() if end]:
+    if falls := [
+        f"below {name} at ± {rounded(float(f'{end:.3g}'))}" for name, end in ends.items() if end
+    ]:
         return f"The answer falls {', and '.join(falls)}"
     lowest, end = ends.popitem()
     return f"The answer is below {lowest} even with no uncertainty" if end == 0 else ""

@@ -31,6 +31,15 @@ def test_another_beta(experiment):
         assert ours[name].p == pytest.approx(expected, rel=1e-6), name
 
 
+def test_the_adjusted_plug_in_in_deficits():
+    rng = np.random.default_rng(3)
+    x = 10 ** rng.uniform(1.3, 3.3, 150)
+    s = x**0.5 * 10 ** rng.uniform(-1, 0.2, x.size)
+    n = np.maximum(np.rint(x - rng.uniform(0, 6, x.size) * x**0.5), 1)
+    expected = [brute_force.adjusted_plug_in(*row) for row in zip(n, x, s, strict=True)]
+    assert np.exp(ln_p_values("adjusted_plug_in", n, x, s)) == pytest.approx(expected, rel=1e-8)
+
+
 def test_the_supremum_exceeds_the_asymptotic_value_at_a_small_uncertainty():
     # Demortier, PHYSTAT 2007: at s = 0.1 and q = 9 the tail reaches 1.04 times its limit.
     p = p_values(6, 1.3, 0.1)

@@ -68,7 +68,7 @@ def test_the_uncertainty_at_which_a_result_falls(n, x):
 
 
 def test_the_sweep_of_the_x3872_is_the_slides_tables():
-    found = final(sweep(3893, 3234.0, None, default_grid(3893, 3234.0, 60.0), SIX_SIGMA_BETA))
+    found = final(sweep(3893, 3234.0, None, default_grid(3234.0, 60.0), SIX_SIGMA_BETA))
     assert found.uncertainties.tolist() == list(range(0, 141, 10))
     plug_in = np.exp(found.ln_p["plug_in"][[0, 1, 14]])
     assert plug_in == pytest.approx([1.64e-29, 8.62e-28, 4.27e-2], rel=3e-3, abs=0)
