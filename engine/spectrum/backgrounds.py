@@ -37,6 +37,11 @@ def pairs(size: int) -> tuple[Indices, Indices]:
     return np.triu_indices(size)
 
 
+def _products(columns: Floats) -> Floats:
+    first, second = pairs(columns.shape[1])
+    return columns[:, first] * columns[:, second]
+
+
 def _whitening(means: Floats, slopes: Floats) -> Floats:
     return np.linalg.inv(np.linalg.qr(np.sqrt(means)[:, None] * slopes, mode="r"))
 
@@ -61,8 +66,7 @@ class Background(ABC):
 
     def slope_products(self) -> Floats:
         """[bin, pair]: a weighted sum of these over the bins is a Hessian's upper triangle."""
-        first, second = pairs(self.size)
-        return self.slopes[:, first] * self.slopes[:, second]
+        return _products(self.slopes)
 
     def at(self, parameters: Floats) -> Floats:
         """The means [row, bin], for parameters [row, parameter]."""
@@ -105,7 +109,7 @@ class LinearBackground(Background):
         return np.ascontiguousarray(self.slopes.T * self.means)
 
     @cached_property
-    def _products(self) -> Floats:
+    def _basis_products(self) -> Floats:
         return self.slope_products() * self.means[:, None] ** 2
 
     @property
@@ -120,7 +124,7 @@ class LinearBackground(Background):
     def derivatives(self, terms: Floats, response: Response) -> Derivatives:
         pull, weight, templates, _ = response
         with_signal = templates @ self._basis.T if templates.size else templates
-        return Derivatives(pull @ self._basis.T, weight @ self._products, with_signal)
+        return Derivatives(pull @ self._basis.T, weight @ self._basis_products, with_signal)
 
     def retreat(self, start: Floats, end: Floats, signals: tuple[Floats, Floats]) -> Floats:
         fall = (1 - (self.at(end) + signals[1]) / (self.at(start) + signals[0])).max(axis=1)
@@ -167,11 +171,16 @@ class ExponentialBackground(Background):
 
     @cached_property
     def _offsets(self) -> Floats:
-        return np.concatenate([self._ln_means, self.offsets[:, self.split].ravel()])
+        return np.concatenate([self._ln_means, self.offsets[:, self.split].T.ravel()])
 
     @cached_property
     def _split_basis(self) -> Floats:
-        return self.basis[:, self.split]
+        """[split bin, node, parameter]."""
+        return self.basis[:, self.split].transpose(1, 0, 2).copy()
+
+    @cached_property
+    def _node_products(self) -> Floats:
+        return _products(self._split_basis.reshape(-1, self.size))
 
     @cached_property
     def _columns(self) -> Floats:
@@ -195,11 +204,11 @@ class ExponentialBackground(Background):
             np.maximum(exponents, _LOWEST_EXPONENT, out=exponents)
         terms = np.exp(exponents, out=exponents)
         if self.split.size:
-            terms[:, self.split] = self._nodes(terms).sum(axis=1)
+            terms[:, self.split] = self._nodes(terms) @ np.ones(len(self.offsets))
         return terms
 
     def _nodes(self, terms: Floats) -> Floats:
-        return terms[:, len(self.means) :].reshape(len(terms), len(self.offsets), -1)
+        return terms[:, len(self.means) :].reshape(len(terms), -1, len(self.offsets))
 
     def derivatives(self, terms: Floats, response: Response) -> Derivatives:
         pull, weight, templates, signal = response
@@ -211,17 +220,19 @@ class ExponentialBackground(Background):
             curvature, with_signal = background - signal * overlap, overlap @ slopes
         gradient, hessian = (pull * background) @ slopes, curvature @ products
         if self.split.size:
-            nodes, basis = self._nodes(terms), self._split_basis
+            nodes, upper = self._nodes(terms), pairs(self.size)
             # ∂ background / ∂θ: [row, split bin, parameter]
-            jacobian = (nodes.transpose(2, 0, 1) @ basis.transpose(1, 0, 2)).transpose(1, 0, 2)
-            pulls = (nodes * pull[:, None, self.split]).reshape(len(terms), -1)
-            basis = basis.reshape(-1, self.size)
+            jacobian = (nodes.transpose(1, 0, 2) @ self._split_basis).transpose(1, 0, 2).copy()
+            pulls = (nodes * pull[:, self.split, None]).reshape(len(terms), -1)
+            basis = self._split_basis.reshape(-1, self.size)
             gradient += pulls @ basis
-            square = (jacobian * weight[:, self.split, None]).mT @ jacobian
-            square -= (pulls[:, None] * basis.T) @ basis
-            hessian += square[:, *pairs(self.size)]
+            hessian += ((jacobian * weight[:, self.split, None]).mT @ jacobian)[:, *upper]
+            if len(terms) > self.size:  # enough rows to repay a table of products
+                hessian -= pulls @ self._node_products
+            else:
+                hessian -= ((pulls[:, None] * basis.T) @ basis)[:, *upper]
             if templates.size:
-                with_signal += (templates[:, None, self.split] @ jacobian)[:, 0]
+                with_signal += np.einsum("rb,rbp->rp", templates[:, self.split], jacobian)
         return Derivatives(gradient, hessian, with_signal)
 
     def retreat(self, start: Floats, end: Floats, signals: tuple[Floats, Floats]) -> Floats:

@@ -1,22 +1,22 @@
 """The chance that the background alone gives a q this large anywhere in the scan, four ways."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
-from engine.core.arrays import Floats
 from engine.core.monte_carlo import Run, Sampling, run_toys
 from engine.core.probability import Probability
 from engine.core.progress import Progress
 from engine.core.tail_tally import TailTally
-from engine.spectrum.backgrounds import LinearBackground
+from engine.spectrum.directions import ln_davies_bound
 from engine.spectrum.fitter import TOY_TOLERANCE
 from engine.spectrum.proposals import Proposals, build_proposals
 from engine.spectrum.scanner import BATCH_NUMBERS, Scanner
 from engine.spectrum.search import Search
+
+Q_EDGES = np.arange(0, 60, 0.5)  # of the histogram of the toys' largest q
 
 _CHUNK_SECONDS = 0.05
 
@@ -66,30 +66,18 @@ class GlobalP:
 class ToyTask:
     scanner: Scanner
     threshold: float
-    edges: Floats
     proposals: Proposals | None = None
 
 
-def histogram_edges(found: Search) -> Floats:
-    """Where the toys' largest q is binned: finely where the null lies, and round the observed q."""
-    q = found.largest_q
-    near = (math.sqrt(q) + np.linspace(-0.5, 1.5, 21)) ** 2
-    return np.concatenate([np.arange(0, 40, 0.5), near[near >= 40]])
+def _is_in_tail(found: Search) -> bool:
+    """Otherwise the best proposal is the null itself, and every weight is 1."""
+    return bool(ln_davies_bound(found.largest_q, found.path_length) < np.log(0.3))
 
 
 def seconds_per_toy(found: Search, method: Method) -> float:
-    """A rough cost, from the problem and never from a clock, so that results are reproducible."""
-    background, bending = found.directions.background, found.directions.bending
-    bins = len(background.means)
-    drawing = 4e-8 * (bins + len(bending))
-    if method is Method.GAUSSIAN:
-        return drawing
-    fits = 1 + np.minimum(bending, 1).sum()
-    if method is Method.IMPORTANCE:
-        fits *= 1 + found.largest_q / 100
-    if isinstance(background, LinearBackground) and bending.max() > 10:
-        fits *= 20  # pressed against zero, so that every fit needs the barrier
-    return float(drawing + 4e-8 * bins * fits * (1 + background.size**2 / 100))
+    """Roughly, to size the chunks and the default number of toys."""
+    drawing = 4e-8 * (len(found.background) + len(found.positions))
+    return drawing if method is Method.GAUSSIAN else drawing + found.seconds_per_scan
 
 
 def sample(
@@ -97,11 +85,11 @@ def sample(
 ) -> Iterator[Run[TailTally] | Progress]:
     """The toys of one method, for the chosen background and width held fixed."""
     q, proposals = found.largest_q, None
-    if method is Method.IMPORTANCE and q > 1:  # below that, most plain toys are hits
+    if method is Method.IMPORTANCE and _is_in_tail(found):
         proposals = yield from build_proposals(found.directions, q)
     scanner = Scanner.of(found.directions, q=q if proposals else 16)
     # A toy that repeats the data must count, though it is fitted less closely.
-    task = ToyTask(scanner, q - TOY_TOLERANCE, histogram_edges(found), proposals)
+    task = ToyTask(scanner, q - TOY_TOLERANCE, proposals)
     fitting_in_cache = BATCH_NUMBERS // max(len(found.background), len(found.positions))
     yield from run_toys(
         _gaussian_toys if method is Method.GAUSSIAN else _poisson_toys,
@@ -121,11 +109,11 @@ def _poisson_toys(task: ToyTask, generator: np.random.Generator, toys: int) -> T
     else:
         means = task.scanner.model.means
         counts, ln_weights = generator.poisson(means, (toys, len(means))).astype(float), None
-    scans = task.scanner.maxima(counts)
+    scans = task.scanner.maxima(counts, task.threshold if task.proposals else None)
     return TailTally.of(
         scans.q.max(axis=1),
         task.threshold,
-        task.edges,
+        Q_EDGES,
         ln_weights=ln_weights,
         retried=scans.retried,
         failed=scans.failed,
@@ -136,4 +124,4 @@ def _gaussian_toys(task: ToyTask, generator: np.random.Generator, toys: int) -> 
     """The limit of many events, where q = max(0, D · Z)² for independent normal Z."""
     pulls = generator.standard_normal((toys, len(task.scanner.model.means)))
     largest = np.maximum(task.scanner.directions.project(pulls).max(axis=1), 0)
-    return TailTally.of(largest**2, task.threshold, task.edges)
+    return TailTally.of(largest**2, task.threshold, Q_EDGES)

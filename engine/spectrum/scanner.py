@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from engine.core.arrays import Flags, Floats, Indices
-from engine.spectrum.backgrounds import Background
+from engine.spectrum.backgrounds import Background, LinearBackground
 from engine.spectrum.directions import Directions
 from engine.spectrum.fitter import TOY_TOLERANCE, Fits, fit
 
@@ -45,6 +45,15 @@ class Scanner:
     def batch_rows(self) -> int:
         return max(BATCH_NUMBERS // self.model.terms, 4)
 
+    @property
+    def seconds_per_toy(self) -> float:
+        """A rough cost. It comes from the problem and not from a clock, so that runs repeat."""
+        bending = self.directions.bending
+        fits = 1 + np.minimum(bending, 1).sum()
+        if isinstance(self.model, LinearBackground) and bending.max() > 10:
+            fits *= 20  # pressed against zero, so that every fit needs the barrier
+        return float(4e-8 * self.model.terms * fits * (1 + self.model.size**2 / 100))
+
     def begin(self, counts: Floats) -> "Scanning":
         return Scanning(self, counts)
 
@@ -54,10 +63,10 @@ class Scanner:
         deque(scanning.fill(), maxlen=0)
         return scanning.scans
 
-    def maxima(self, counts: Floats) -> Scans:
-        """q wherever a row's largest q can be."""
+    def maxima(self, counts: Floats, threshold: float | None = None) -> Scans:
+        """q wherever a row's largest q can be; or only enough to tell if it reaches `threshold`."""
         scanning = self.begin(counts)
-        deque(scanning.climb(), maxlen=0)
+        deque(scanning.climb(threshold), maxlen=0)
         return scanning.scans
 
 
@@ -90,12 +99,16 @@ class Scanning:
         """Fit at every position that has an excess, yielding the fraction done."""
         return self._refit(*np.nonzero(self.ceiling > 0))
 
-    def climb(self) -> Iterator[float]:
+    def climb(self, threshold: float | None = None) -> Iterator[float]:
         """Fit each row at its likeliest position, then wherever the ceiling is higher still."""
         rows, best = np.arange(len(self._counts)), self.estimate.argmax(axis=1)
-        rising = self.ceiling[rows, best] > 0
+        rising = self.ceiling[rows, best] > max(threshold or 0, 0)
         yield from self._refit(rows[rising], best[rising])
-        rivals = self.ceiling > (self.scans.q[rows, best] + self._scanner.tolerance)[:, None]
+        found = self.scans.q[rows, best]
+        to_beat = found + self._scanner.tolerance
+        if threshold is not None:
+            to_beat = np.where(found >= threshold, np.inf, threshold)
+        rivals = self.ceiling > to_beat[:, None]
         rivals[rows, best] = False
         yield from self._refit(*np.nonzero(rivals))
 

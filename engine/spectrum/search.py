@@ -39,10 +39,12 @@ class Search:
     directions: Directions
     widths_tried: tuple[WidthTried, ...]
     q: Floats  # at each position
+    path_length: float  # Davies's K
     best: FittedPeak
     goodness: Goodness
     edge: Edge | None
     rival: Rival | None
+    seconds_per_scan: float  # of one toy, roughly
 
     @property
     def background(self) -> Floats:
@@ -78,7 +80,7 @@ class Search:
 
     def ln_bound(self, q: Floats | float) -> Floats:
         """The Davies bound on the chance that the largest q is at least this."""
-        return np.minimum(ln_davies_bound(q, self.directions.path_length) + self.ln_trials, 0.0)
+        return np.minimum(ln_davies_bound(q, self.path_length) + self.ln_trials, 0.0)
 
 
 def search(
@@ -123,10 +125,12 @@ def search(
         directions=directions,
         widths_tried=tuple(tried),
         q=q,
+        path_length=best_peak.path_length,
         best=best,
         goodness=(yield from goodness_with_free_peak(spectrum, best)),
         edge=(yield from best_edge(spectrum, directions.background)),
         rival=(yield from best_contest.rival(best_peak)) if forced else None,
+        seconds_per_scan=Scanner.of(directions, q=best_peak.q).seconds_per_toy,
     )
 
 

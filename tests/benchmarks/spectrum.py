@@ -41,7 +41,14 @@ def searched(workload):
     """A search of the workload's exact means, with its own positions."""
     data = Histogram.from_edges(workload.edges, workload.toys(1)[0])
     found = final(search(data, None, workload.shape, SQRT_S, workload.width))
-    return replace(found, directions=workload.scanner().directions, q=0 * workload.positions)
+    scanner = workload.scanner()
+    return replace(
+        found,
+        directions=scanner.directions,
+        path_length=scanner.directions.path_length,
+        q=0 * workload.positions,
+        seconds_per_scan=scanner.seconds_per_toy,
+    )
 
 
 def toy_rates(name, workload):
@@ -65,7 +72,7 @@ def toy_rates(name, workload):
 
 def five_sigma(name, workload):
     found = searched(workload)
-    length, ln_p = found.directions.path_length, Probability.from_z(5).ln
+    length, ln_p = found.path_length, Probability.from_z(5).ln
     q = brentq(lambda q: ln_davies_bound(q, length) - ln_p, 25, 50)
     run = sample(
         replace(found, q=found.q + q),

@@ -34,12 +34,12 @@ def standard_errors_apart(one, other):
 @pytest.mark.parametrize(
     ("workload", "q", "toys"),
     [
-        (WORKLOADS["W1"], 3, 5_000),
+        (WORKLOADS["W1"], 6, 5_000),
         (WORKLOADS["W2"], 10, 30_000),
         (WORKLOADS["W3"], 10, 30_000),
         (diphoton(events=15), 7, 5_000),
     ],
-    ids=["p near a half", "diphoton", "dijet", "15 events in 110 bins"],
+    ids=["p near a fifth", "diphoton", "dijet", "15 events in 110 bins"],
 )
 def test_importance_sampling_agrees_with_plain_toys(workload, q, toys):
     found = null_with_q(workload, q)

@@ -10,7 +10,7 @@ from engine.core.poisson import garwood_interval
 from engine.core.probability import LN_10, Probability, Sides
 from engine.data.histogram import Histogram
 from engine.spectrum.adequacy import bin_significances
-from engine.spectrum.global_p import GlobalP, Method, histogram_edges
+from engine.spectrum.global_p import METHOD_TITLES, Q_EDGES, GlobalP, Method
 from engine.spectrum.search import Search
 
 _MOST_POINTS = 200
@@ -115,32 +115,25 @@ def local_figure(found: Search, sides: Sides | None) -> Figure:
 
 def null_figure(found: Search, estimates: dict[Method, GlobalP]) -> Figure:
     """How often the background alone gives a largest q of at least each size."""
-    q, edges = found.largest_q, histogram_edges(found)
+    q = found.largest_q
     highest = max(1.15 * q + 4, 20)
     grid = np.linspace(0, highest, 200)
     bound = found.ln_bound(grid) / LN_10
     layers: list[Layer] = []
-    for method, label, ink in (
-        (Method.TOYS, "Plain toys", Ink.BLUE),
-        (Method.GAUSSIAN, "Gaussian process", Ink.ORANGE),
-        (Method.IMPORTANCE, "Weighted toys", Ink.RED),
-    ):
+    for method, ink in ((Method.TOYS, Ink.BLUE), (Method.GAUSSIAN, Ink.ORANGE)):
+        survival = np.full(len(Q_EDGES), -np.inf)
         if (estimate := estimates.get(method)) and estimate.run:
             survival = np.minimum(estimate.run.tally.ln_survival() + found.ln_trials, 0) / LN_10
-            if method is Method.IMPORTANCE:  # they sample only the neighbourhood of the data's q
-                near = np.abs(np.sqrt(edges) - math.sqrt(q) - 0.1) < 0.55
-                step = max(int(near.sum()) // 8, 1)
-                layers.append(
-                    Points(method, edges[near][::step], survival[near][::step], label, ink)
-                )
-            else:
-                filled = method is Method.TOYS
-                layers.append(Bars(method, edges, edges + 0.5, survival, label, ink, filled))
+        label, filled = METHOD_TITLES[method], method is Method.TOYS
+        layers.append(Bars(method, Q_EDGES, Q_EDGES + Q_EDGES[1], survival, label, ink, filled))
     layers.append(Curve("bound", grid, bound, "Davies bound", Ink.DATA, dashed=True))
     layers.append(Rule("observed", q, "data", vertical=True, ink=Ink.RED))
+    weighted = estimates.get(Method.IMPORTANCE)
+    log10_p = np.array([weighted.p.log10 if weighted and not weighted.is_limit else -np.inf])
+    layers.append(Points("weighted", np.array([q]), log10_p, "Weighted toys", Ink.RED))
     return Figure(
         "null",
-        "Largest q under the background alone",
+        "Background alone",
         Axis("Largest q", limits=(0.0, highest)),
         Axis("Chance of at least this", log=True, limits=(float(bound[-1]) - 1, 0.0)),
         tuple(layers),

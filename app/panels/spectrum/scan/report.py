@@ -33,9 +33,11 @@ def report(spec: BumpSearch, results: Results, convention: Convention) -> Report
 
 def _answer(spec: BumpSearch, found: Search, answer: GlobalP, convention: Convention) -> Answer:
     sides = convention.sides
-    headline = f"{_sigma(answer, sides)} global" if answer.p.is_excess else "No excess"
-    local = "The data lie nowhere above the background"
+    headline, local = "No excess", "The data lie nowhere above the background"
     if found.largest_q > 0:
+        headline = (
+            f"{_sigma(answer, sides)} global" if answer.p.is_excess else "No significant excess"
+        )
         local = f"{found.local_p.sigma_text(sides)} local at {_position(found)}"
     source = "Davies bound" + (", until toys are in" if spec.method is not Method.BOUND else "")
     if answer.run:
