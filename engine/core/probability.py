@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import Self
 
 import numpy as np
+import scipy  # which loads scipy.special on first use, so the window's first paint need not wait
 from numpy.typing import ArrayLike
-from scipy.special import log_ndtr, ndtri_exp
 
 from engine.core.arrays import Floats
 
@@ -27,11 +27,11 @@ class Sides(StrEnum):
 
     def z(self, ln_p: ArrayLike) -> Floats:
         """Z = −Φ⁻¹(p), or −Φ⁻¹(p/2) if two-sided."""
-        return np.asarray(0.0 - ndtri_exp(np.asarray(ln_p) - self._ln_tails))
+        return np.asarray(0.0 - scipy.special.ndtri_exp(np.asarray(ln_p) - self._ln_tails))
 
     def ln_p(self, z: ArrayLike) -> Floats:
         """The inverse of `z`."""
-        return np.asarray(np.minimum(log_ndtr(-np.asarray(z)) + self._ln_tails, 0.0))
+        return np.asarray(np.minimum(scipy.special.log_ndtr(-np.asarray(z)) + self._ln_tails, 0.0))
 
 
 @dataclass(frozen=True, order=True)
