@@ -21,6 +21,8 @@ from pydantic_core import CoreSchema, ErrorDetails, core_schema
 from engine.core.errors import InputError
 from engine.core.quantities import number_text, parse_number, parse_whole_number
 
+_NEEDED = "a value is needed"
+
 
 @dataclass(frozen=True, eq=False)
 class Input:
@@ -42,9 +44,13 @@ class AsText:
     """Marks a type with `parse` and `__str__`: it is stored as text, and read from it."""
 
     def __get_pydantic_core_schema__(self, source: Any, _: GetCoreSchemaHandler) -> CoreSchema:
+        def read(value: object) -> object:
+            if value is None:
+                raise InputError(_NEEDED)
+            return source.parse(str(value))
+
         return core_schema.no_info_plain_validator_function(
-            lambda value: source.parse(str(value)),
-            serialization=core_schema.to_string_ser_schema(),
+            read, serialization=core_schema.to_string_ser_schema()
         )
 
 
@@ -160,7 +166,7 @@ def _field_path(spec_type: type[Spec], steps: list[str]) -> list[str]:
 
 def _reason(details: ErrorDetails) -> str:
     if details["type"] == "missing" or details["input"] is None:
-        return "a value is needed"
+        return _NEEDED
     bounds = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
     for key, words in bounds.items():
         if (bound := details.get("ctx", {}).get(key)) is not None:

@@ -40,6 +40,7 @@ def test_an_edit_takes_text_and_leaves_the_rest():
     [
         ({"count": "2.5"}, "count", "not a whole number"),
         ({"count": " "}, "count", "a value is needed"),
+        ({"source.error": ""}, "source.error", "a value is needed"),
         ({"source.value": "-1"}, "source.value", "at least 0"),
         ({"source.value": float("nan")}, "source.value", "finite"),
         ({"rows": [{}, {"value": "x"}]}, "rows.1.value", "not a number"),
