@@ -126,10 +126,12 @@ class Options(Generic[S]):
             return given[name]
         if not used and not entry.required:
             return None
+        ways = "; or ".join(" ".join(names) for names in offered.values() if names)
+        if not used and all(offered.values()):
+            raise InputError(f"the {entry.input.label.lower()} is needed; give {ways}")
         for kind, names in offered.items():
             if set(used) <= set(names):
                 return kind
-        ways = "; or ".join(" ".join(names) for names in offered.values() if names)
         raise InputError(f"{' and '.join(used)} do not go together; give {ways}")
 
 
