@@ -7,15 +7,16 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator
 
 from engine.core.analysis import Analysis, Pace, Part, Results, Slot
-from engine.core.check import is_trusted
+from engine.core.check import Check, is_trusted
 from engine.core.errors import InputError
 from engine.core.monte_carlo import Goal, Run
+from engine.core.probability import Probability
 from engine.core.quantities import Amount, Grid, Span
 from engine.core.spec import AsText, Input, Number, WholeNumber
 from engine.core.tail_tally import TailTally
 from engine.data.histogram import Histogram
 from engine.data.spectra import parse_histogram, read_histogram
-from engine.spectrum.checks import check_background
+from engine.spectrum.checks import FIVE_SIGMA, check_background, check_search
 from engine.spectrum.families import Shape
 from engine.spectrum.global_p import METHOD_TITLES, GlobalP, Method, sample, seconds_per_toy
 from engine.spectrum.search import Search, search
@@ -185,3 +186,8 @@ class BumpSearch(Analysis):
         """By the chosen method, or by the bound until its first toys are in."""
         estimates = self.estimates(results)
         return estimates.get(self.method, estimates[Method.BOUND])
+
+    def checks(self, results: Results, discovery: Probability = FIVE_SIGMA) -> tuple[Check, ...]:
+        """If one of them is a VOID, the answer does not hold."""
+        estimates = self.estimates(results)
+        return check_search(results[SEARCH], self.answer(results), estimates, discovery)

@@ -9,7 +9,6 @@ from engine.data.histogram import Histogram
 from engine.data.spectra import read_histogram
 from engine.spectrum.adequacy import bin_significances, deviance_moments, goodness_of_fit
 from engine.spectrum.analysis import SEARCH, BumpSearch
-from engine.spectrum.checks import check_search
 from engine.spectrum.choice import Contest, fit_candidates
 from engine.spectrum.signals import default_widths, gaussian_signals
 
@@ -29,9 +28,7 @@ def peak(events, position, sigma):
 def analyse(data, **options):
     spec = BumpSearch.of({"data": data, "method": "bound", **options})
     results = final(spec.steps(essential_only=True))
-    found, answer = results[SEARCH], spec.answer(results)
-    checks = check_search(found, answer, spec.estimates(results))
-    return found, answer, checks
+    return results[SEARCH], spec.answer(results), spec.checks(results)
 
 
 def voids(checks):

@@ -8,7 +8,6 @@ from engine.core.analysis import Results
 from engine.core.check import is_trusted
 from engine.core.probability import Probability, Sides
 from engine.spectrum.analysis import SEARCH, BumpSearch
-from engine.spectrum.checks import check_search
 from engine.spectrum.global_p import METHOD_TITLES, GlobalP, Method
 from engine.spectrum.search import Search
 
@@ -17,7 +16,7 @@ _TOYS = {Method.IMPORTANCE: "weighted toys", Method.TOYS: "toys", Method.GAUSSIA
 
 def report(spec: BumpSearch, results: Results, convention: Convention) -> Report:
     found, estimates, answer = results[SEARCH], spec.estimates(results), spec.answer(results)
-    checks = check_search(found, answer, estimates, convention.discovery)
+    checks = spec.checks(results, convention.discovery)
     # Without a convention, nothing is quoted in σ.
     sides = convention.sides if is_trusted(checks) else None
     tables = [_global_table(spec, estimates, sides), _fit_table(found)]
