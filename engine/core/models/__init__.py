@@ -1,0 +1,1 @@
+"""Statistical models: for each, its likelihood, a sampler and an estimate."""
