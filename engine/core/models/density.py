@@ -26,9 +26,9 @@ def density_at(formula: Formula, x: Floats) -> Floats:
     return heights
 
 
-def bin_integrals(formula: Formula, lows: Floats, highs: Floats) -> Floats:
-    """∫ f dx over each bin, by Gauss-Legendre on at least 65,536 panels in all."""
-    panels = -(-_CELLS // lows.size)
+def bin_integrals(formula: Formula, lows: Floats, highs: Floats, fineness: int = 1) -> Floats:
+    """∫ f dx over each bin, by Gauss-Legendre on at least 65,536 × fineness panels in all."""
+    panels = fineness * -(-_CELLS // lows.size)
     within = ((np.arange(panels)[:, None] + (_NODES + 1) / 2) / panels).ravel()
     heights = density_at(formula, lows[:, None] + (highs - lows)[:, None] * within)
     integrals: Floats = heights @ np.tile(_WEIGHTS / (2 * panels), panels) * (highs - lows)

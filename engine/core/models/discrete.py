@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import betainc, betaincinv, pdtr, xlog1py, xlogy
+from scipy.special import betainc, betaincinv, pdtr, pdtrc, xlog1py, xlogy
 
 from engine.core.arrays import Floats
 from engine.core.models.model import Bounds, Domain, Model, Parameter, Theta, mean_of
@@ -48,6 +48,10 @@ class Poisson(CountModel):
         """For equal exposures."""
         mean = theta[0] * self.exposures
         return _by_table(lambda k: np.where(k < 0, 0.0, pdtr(np.maximum(k, 0), mean)), x)
+
+    def survival(self, x: Floats, theta: Theta) -> Floats:
+        mean = theta[0] * self.exposures
+        return _by_table(lambda k: np.where(k < 0, 1.0, pdtrc(np.maximum(k, 0), mean)), x)
 
     def moments(self, theta: Theta) -> tuple[Floats, Floats]:
         means = theta[0] * self.exposures
@@ -94,6 +98,9 @@ class Binomial(CountModel):
             return np.where(k == inside, below, k > 0)
 
         return _by_table(at, x)
+
+    def survival(self, x: Floats, theta: Theta) -> Floats:
+        return self.cdf(self.trials - 1 - x, [1 - theta[0]])
 
     def moments(self, theta: Theta) -> tuple[Floats, Floats]:
         return self.trials * theta[0], self.trials * theta[0] * (1 - theta[0])

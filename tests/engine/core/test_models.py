@@ -30,6 +30,8 @@ def unknown(model):
 def test_distribution_and_likelihood(model, truth, reference):
     theta, values = np.array(truth)[:, None], drawn(model, truth, (200, 50))
     assert model.cdf(values - 1, theta) == pytest.approx(reference(*truth).cdf(values - 1))
+    far = values + 2
+    assert model.survival(far, theta) == pytest.approx(reference(*truth).sf(far))
     assert values.mean() == pytest.approx(reference(*truth).mean(), abs=0.04 * values.std())
     assert values.var() == pytest.approx(reference(*truth).var(), rel=0.1)
 
