@@ -42,7 +42,7 @@ def test_a_bad_cell_is_named_by_row_and_field(fivesigma):
     [
         ("--off 1", "FILE is needed"),
         ("bins.csv", "give --level --spread; or --off"),
-        ("bins.csv --spread 1", "give --level --spread; or --off"),
+        ("bins.csv --spread 1", "--level is needed"),
         ("bins.csv --level 1 --off 2", "--level and --off do not go together"),
         ("bins.csv --level nan", "--level: 'nan' is not a number"),
         ("bins.csv --level=", "--level: a value is needed"),
