@@ -28,7 +28,7 @@ def test_an_example_is_stored_whole_and_says_that_it_is_simulated(title):
     assert MonteCarloTest.of(spec.model_dump(mode="json")) == spec
     assert "simulated" in title
     *_, report = reports(spec.edited({"toys": 1999, "alternative": None}))
-    assert report.answer.headline.endswith("σ")
+    assert "σ" in report.answer.headline
     assert "of 1,999 toys reach the data, seed 1 · one-sided σ" in report.answer.details[1]
 
 
@@ -36,8 +36,8 @@ def test_an_example_is_stored_whole_and_says_that_it_is_simulated(title):
 def test_an_approximate_method_says_so_in_the_headline(method):
     spec = spec_of(X + 1, "normal mean=-1:0 sigma=1:2", "ks", method=method, toys=19)
     *_, report = reports(spec)
-    label = "approximate" if "bootstrap" in method else "Bayesian" if "predictive" in method else ""
-    assert report.answer.headline.partition(", ")[2] == label
+    assert (", approximate" in report.answer.headline) == ("bootstrap" in method)
+    assert (", Bayesian" in report.answer.headline) == ("predictive" in method)
     assert [row.marked for row in report.tables[0].rows] == [each is method for each in COMPOSITE]
 
 
@@ -53,7 +53,8 @@ def test_the_red_bars_hold_the_toys_that_reach_the_data():
 def test_too_few_toys_give_their_least_p_and_an_offer_of_more():
     spec, results = run(X + 9, "normal mean=0 sigma=1", "maximum", toys=999)
     report = PANEL.report(spec, results, Convention(Sides.TWO))
-    assert (report.answer.headline, report.answer.beside) == ("3.3σ", "p = 0.0010 ± 100%")
+    assert report.answer.headline == "3.3σ, the most these toys can show"
+    assert report.answer.beside == "p = 0.0010 ± 100%"
     assert report.follow_ups[0].spec.toys == 99_999
 
 

@@ -131,8 +131,9 @@ def sample(
 ) -> Iterator[Sampled | Progress]:
     plan = Plan.of(problem, method, options).prepared(np.random.default_rng(seed))
     chunk_toys = max(CHUNK_VALUES // plan.cost, 1)
+    label = "Toys" if problem.is_pivot and method is Method.BOOTSTRAP else TITLES[method]
     for step in run_toys(
-        draw_ranks, plan, seed=seed, chunk_toys=chunk_toys, sampling=sampling, label=TITLES[method]
+        draw_ranks, plan, seed=seed, chunk_toys=chunk_toys, sampling=sampling, label=label
     ):
         yield step if isinstance(step, Progress) else Sampled(**vars(step), plan=plan)
 

@@ -26,8 +26,8 @@ def statistic_label(problem: Problem) -> str:
     return problem.statistic.title
 
 
-def _edges(values: Floats, bins: int, through: float) -> Floats:
-    """Even bins, with an edge at `through`; or, for values on a lattice, edges between them."""
+def _edges(values: Floats, bins: int, through: float, side: int) -> Floats:
+    """Even bins, with an edge at `through`. On a lattice, its ties go in the bin to one side."""
     low, high = float(values.min()), float(values.max())
     if high - low <= 1e-9 * abs(high):
         half = max(abs(high), 1.0) / 100
@@ -37,7 +37,7 @@ def _edges(values: Floats, bins: int, through: float) -> Floats:
     gaps = gaps[gaps > 1e-6 * width]
     if gaps.size and np.allclose(steps := gaps / gaps.min(), steps.round(), 0, 1e-4):
         width = float(gaps.min() * np.ceil(width / gaps.min() - 1e-6))
-        through = (through if low <= through <= high else low) - gaps.min() / 2
+        through = (through if low <= through <= high else low) - side * gaps.min() / 2
     first = low - (low - through) % width
     return first + width * np.arange(int((high - first) / width) + 2)
 
@@ -65,10 +65,11 @@ def toys_figure(problem: Problem, run: Sampled | None) -> Figure:
     low, high = np.quantile(values[:2000], [0.01, 0.99])
     if (reach := 3 * (high - low)) > 0:
         values = values[(values >= low - reach) & (values <= high + reach)]
-    edges = _edges(values, int(np.clip(np.sqrt(values.size), 10, 60)), threshold)
     is_upper = ranks.above[ranks.worst] <= ranks.below[ranks.worst]
     is_upper = is_upper if ranks.tail is Tail.BOTH else ranks.tail is Tail.UPPER
-    past = (values - threshold) * (1 if is_upper else -1) >= -problem.tolerance(threshold)
+    side = 1 if is_upper else -1
+    edges = _edges(values, int(np.clip(np.sqrt(values.size), 10, 60)), threshold, side)
+    past = (values - threshold) * side >= -problem.tolerance(threshold)
 
     def bars(id: str, chosen: Floats, name: str, ink: Ink) -> Bars:
         counts = np.histogram(chosen, len(edges) - 1, (edges[0], edges[-1]))[0]

@@ -49,6 +49,10 @@ def _answer(problem: Problem, answer: Estimate, convention: Convention) -> Answe
     ranks, sides = answer.run.tally, convention.sides
     label = f", {answer.level}" * (answer.level in (Level.APPROXIMATE, Level.BAYESIAN))
     headline = answer.p.sigma_text(sides) if answer.p.is_excess else "Consistent with the null"
+    if answer.p.is_excess and answer.run.plan.is_empty:
+        label += ", the most that β allows"
+    elif answer.p.is_excess and not ranks.reached:
+        label += ", the most these toys can show"
     toys = f"{ranks.reached:,} of {ranks.toys:,} toys reach the data, seed {answer.run.seed}"
     reached = "reaches" if answer.p <= convention.discovery else "short of"
     threshold = f"{sides} σ, {reached} the {convention.discovery_sigma:g}σ threshold"
@@ -60,7 +64,8 @@ def _answer(problem: Problem, answer: Estimate, convention: Convention) -> Answe
 
 
 def _statistic_line(problem: Problem) -> str:
-    return f"{figures.statistic_label(problem)} = {problem.observed:.5g}, {_TAILS[problem.tail]}"
+    value = format(problem.observed, ",.1f" if 1e4 <= abs(problem.observed) < 1e12 else ".5g")
+    return f"{figures.statistic_label(problem)} = {value}, {_TAILS[problem.tail]}"
 
 
 def _p_text(estimate: Estimate) -> str:
@@ -79,7 +84,7 @@ def _methods_table(spec: MonteCarloTest, results: Results, sides: Sides | None) 
             sigma = estimate.p.sigma_text(sides, 2) if sides else "void"
             cells = [_p_text(estimate), sigma, f"{ranks.toys:,}"]
             if not ranks.reached and not estimate.run.plan.is_empty:
-                note = "No toy reached the data: this is the least that so many can show."
+                note = "No toy reached the data."
         elif note or spec.is_too_slow(problem, method, results):
             cells, note = ["–"] * 3, note or "Slow for these data. Choose it under More to run it."
         is_answer = method is methods.choose(problem, spec.method)
