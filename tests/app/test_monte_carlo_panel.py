@@ -53,7 +53,7 @@ def test_the_red_bars_hold_the_toys_that_reach_the_data():
 def test_too_few_toys_give_their_least_p_and_an_offer_of_more():
     spec, results = run(X + 9, "normal mean=0 sigma=1", "maximum", toys=999)
     report = PANEL.report(spec, results, Convention(Sides.TWO))
-    assert report.answer.headline == "3.3σ, the most these toys can show"
+    assert report.answer.headline == "3.3σ, limited by the toys"
     assert report.answer.beside == "p = 0.0010 ± 100%"
     assert report.follow_ups[0].spec.toys == 99_999
 

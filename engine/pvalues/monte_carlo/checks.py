@@ -114,9 +114,9 @@ def _on_toys(answer: Estimate) -> Iterator[Check]:
         yield _check(
             "toys",
             False,
-            "Limited by the toys",
-            f"{ranks.reached or 'None'} of {ranks.toys:,} reached the data. The p-value is valid, "
-            "but more toys may give a quite different one.",
+            "Too few toys",
+            f"{ranks.reached or 'None'} of {ranks.toys:,} reached the data. More toys may "
+            "give a quite different p.",
         )
 
 

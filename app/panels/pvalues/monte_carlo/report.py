@@ -50,9 +50,9 @@ def _answer(problem: Problem, answer: Estimate, convention: Convention) -> Answe
     label = f", {answer.level}" * (answer.level in (Level.APPROXIMATE, Level.BAYESIAN))
     headline = answer.p.sigma_text(sides) if answer.p.is_excess else "Consistent with the null"
     if answer.p.is_excess and answer.run.plan.is_empty:
-        label += ", the most that β allows"
+        label += ", limited by β"
     elif answer.p.is_excess and not ranks.reached:
-        label += ", the most these toys can show"
+        label += ", limited by the toys"
     toys = f"{ranks.reached:,} of {ranks.toys:,} toys reach the data, seed {answer.run.seed}"
     reached = "reaches" if answer.p <= convention.discovery else "short of"
     threshold = f"{sides} σ, {reached} the {convention.discovery_sigma:g}σ threshold"
