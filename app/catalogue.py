@@ -33,6 +33,13 @@ class Entry:
 
 _ENTRIES = (
     Entry("count", Tab.PVALUES, "Counting experiment", "pvalues.count"),
+    Entry("regions", Tab.PVALUES, "Several regions", "pvalues.regions"),
+    Entry("worth", Tab.PVALUES, "What a p-value is worth", "pvalues.worth"),
+    Entry("combine", Tab.PVALUES, "Several p-values together", "pvalues.combine"),
+    Entry("staircase", Tab.PVALUES, "The staircase of a count", "pvalues.explore.staircase", True),
+    Entry("error-rate", Tab.PVALUES, "p is not an error rate", "pvalues.explore.error_rate", True),
+    Entry("incoherence", Tab.PVALUES, "Incoherent p-values", "pvalues.explore.incoherence", True),
+    Entry("problem-of-regions", Tab.PVALUES, "Problem of regions", "pvalues.explore.shells", True),
     Entry("scan", Tab.SPECTRUM, "Bump search", "spectrum.scan"),
 )
 CATALOGUE = {entry.kind: entry for entry in _ENTRIES}
