@@ -34,6 +34,7 @@ class Entry:
 _ENTRIES = (
     Entry("count", Tab.PVALUES, "Counting experiment", "pvalues.count"),
     Entry("regions", Tab.PVALUES, "Several regions", "pvalues.regions"),
+    Entry("monte-carlo", Tab.PVALUES, "Monte Carlo p-value", "pvalues.monte_carlo"),
     Entry("worth", Tab.PVALUES, "What a p-value is worth", "pvalues.worth"),
     Entry("combine", Tab.PVALUES, "Several p-values together", "pvalues.combine"),
     Entry("staircase", Tab.PVALUES, "The staircase of a count", "pvalues.explore.staircase", True),

@@ -28,19 +28,18 @@ def _answer(spec: SeveralPValues, results: Results, sides: Sides) -> Answer:
     if p is None:
         return Answer("No combination can be given", details=(_TITLES[spec.method],))
     if spec.method is Rule.CORRECTED:
-        best, kind = found.corrected.best, "global"
+        best = found.corrected.best
         details = (
             f"{Probability(found.ln_p[best]).sigma_text(sides).capitalize()} local in "
             f"{_names(spec)[best]} · {sides} · corrected for {found.corrected.looks:,}, by Holm",
             corrections.passing_text(found.corrected),
         )
     else:
-        kind = "combined"
         details = (
             f"{_TITLES[spec.method]} of {found.z.size:,} results · {sides}",
             "It holds if they are independent, and were not picked for being small.",
         )
-    headline = f"{p.sigma_text(sides)} {kind}" if p.is_excess else "No excess"
+    headline = corrections.headline(p, sides, is_combined=spec.method is not Rule.CORRECTED)
     return Answer(headline, f"p = {p.text()}", details)
 
 

@@ -20,6 +20,13 @@ TITLES = {
 _MOST_NAMED, _NAME_CHARACTERS = 12, 24
 
 
+def headline(p: Probability, sides: Sides, *, is_combined: bool) -> str:
+    """A correction can take p past ½ though a row has an excess."""
+    if not p.is_excess:
+        return "No excess" if is_combined else "Not significant"
+    return f"{p.sigma_text(sides)} {'combined' if is_combined else 'global'}"
+
+
 def p_texts(ln_p: Floats) -> list[str]:
     return ["—" if ln != ln else power_of_ten_text(ln / LN_10) for ln in ln_p.tolist()]
 
@@ -35,7 +42,7 @@ def corrected_columns(found: Corrected) -> dict[str, list[str]]:
 
 def passing_text(found: Corrected) -> str:
     return (
-        f"At level {found.level:g}, {found.passing(Correction.HOLM)} pass by Holm and "
+        f"Passing at level {found.level:g}: {found.passing(Correction.HOLM)} by Holm, "
         f"{found.passing(Correction.BENJAMINI_HOCHBERG)} by Benjamini-Hochberg"
     )
 

@@ -47,7 +47,7 @@ def ln_radius_between(low: ArrayLike, high: ArrayLike, centre: ArrayLike, k: int
     def ln_integrand(t: Floats, rows: Indices) -> Floats:
         """With r = start + width (1 − e⁻ᵗ) the integrand dies away at both ends."""
         r = start[rows] - width[rows] * np.expm1(-t)
-        return ln_radius_density(r, mean[rows], k) + np.log(width[rows]) - t
+        return np.asarray(ln_radius_density(r, mean[rows], k) + np.log(width[rows]) - t)
 
     marks = np.tile(np.geomspace(1e-3, 8, 14), (start.size, 1))
     ln_chance = ln_integral(ln_integrand, np.zeros(start.size), np.full(start.size, 40.0), 0, marks)

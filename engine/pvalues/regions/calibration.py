@@ -102,8 +102,7 @@ def calibrate(
     proposals = []
     for reading in readings(columns, shared):
         proposals.append((yield from _proposal(reading)))
-    cells = _CELLS_PER_CHUNK // (2 if shared else 1)
-    chunk_toys = int(np.clip(cells // columns.n.size, 4, 1000))
+    chunk_toys = min(_CELLS_PER_CHUNK // columns.n.size, 1000) // (2 if shared else 1) or 1
     yield from run_toys(_draw, proposals, seed=seed, chunk_toys=chunk_toys, sampling=sampling)
 
 

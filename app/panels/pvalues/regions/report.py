@@ -51,8 +51,7 @@ def report(spec: SeveralRegions, results: Results, convention: Convention) -> Re
     if p is None:
         answer = Answer("Not yet calibrated", details=details)
     else:
-        kind = "combined" if spec.is_joint else "global"
-        headline = f"{p.sigma_text(sides)} {kind}" if p.is_excess else "No excess"
+        headline = corrections.headline(p, sides, is_combined=spec.is_joint)
         answer = Answer(headline, f"p = {p.text()}{_error(results)}", details)
     tables = (*_methods(results, sides), regions)
     return Report(answer, checks, tuple(_figures(spec, results, convention)), tables, follow_ups)
