@@ -117,14 +117,17 @@ class Runner(QObject):
         self._cache.move_to_end(key)
         while len(self._cache) > CACHE_KEYS:
             self._cache.popitem(last=False)
-        return by_goal.setdefault(part.goal, Task(part))
+        if part.goal not in by_goal:
+            # A run that is asked for more shows what it has, until it has gone further.
+            by_goal[part.goal] = Task(part, self._lesser_run(part.goal, by_goal))
+        return by_goal[part.goal]
 
     def claim(self, task: Task, on_news: Callable[[], None]) -> None:
         """Start the task, unless it is running already."""
         task.claims.add(on_news)
         if task.job is None:
             task.error = task.progress = task.seconds_left = None
-            task.job = self._start(task.part.steps(self._workers, self._earlier(task)))
+            task.job = self._start(task.part.steps(self._workers, task.result))
             self._running.add(task)
             if not self._poll.isActive():
                 self._poll.start()
@@ -164,13 +167,14 @@ class Runner(QObject):
         job.start()
         return job
 
-    def _earlier(self, task: Task) -> Any:
-        """The run to continue: the task's own, or the latest that its goal extends."""
-        goal = task.part.goal
-        if task.result is not None or goal is None:
-            return task.result
-        others = reversed(self._cache.get((task.part.slot, task.part.key), {}).items())
-        usable = (other.result for lesser, other in others if lesser and goal.extends(lesser))
+    @staticmethod
+    def _lesser_run(goal: Goal | None, others: dict[Goal | None, Task]) -> Any:
+        """The result of the latest run that this goal extends."""
+        usable = (
+            other.result
+            for lesser, other in reversed(others.items())
+            if goal and lesser and goal.extends(lesser)
+        )
         return next((result for result in usable if result is not None), None)
 
     def _on_ended(self, job: _Job) -> None:

@@ -147,8 +147,10 @@ class TabView(QWidget):
     def _refresh(self) -> None:
         items = self._items()
         ids = [item.id for item in items]
-        if self._chosen not in ids:  # removed: its neighbour takes its place
-            place = 0 if self._chosen is None else [*dict(self._listed)].index(self._chosen) - 1
+        if self._chosen is None:  # a project opens on its own work, not on an example
+            self._chosen = next((item.id for item in items if item.draft), ids[0])
+        elif self._chosen not in ids:  # removed: its neighbour takes its place
+            place = [*dict(self._listed)].index(self._chosen) - 1
             self._chosen = ids[min(max(place, 0), len(ids) - 1)]
         self._list(items)
         for gone in self._pages.keys() - ids:

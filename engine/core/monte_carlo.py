@@ -52,7 +52,7 @@ class Goal:
         return (
             self.most_toys >= earlier.most_toys
             and self.precision <= earlier.precision
-            and self.least_toys >= earlier.least_toys
+            and (self.precision == 0 or self.least_toys >= earlier.least_toys)
         )
 
 

@@ -74,9 +74,10 @@ def garwood_interval(count: ArrayLike, level: float = ONE_SIGMA_LEVEL) -> tuple[
     lower = np.where(k > 0, gammaincinv(k, tail), 0.0)
     if k.max(initial=0) > _SMALL_COUNT:
         # SciPy inverts its own faulty upper tail. Z is so nearly linear in ν that Newton mends it.
+        large = k > 100 * _SMALL_COUNT
         for _ in range(3):
-            mended = lower + (upper_tail_z(k, lower) + ndtri_exp(math.log(tail))) * np.sqrt(lower)
-            lower = np.where(k > 100 * _SMALL_COUNT, mended, lower)
+            miss = upper_tail_z(k[large], lower[large]) + ndtri_exp(math.log(tail))
+            lower[large] += miss * np.sqrt(lower[large])
     return lower, np.asarray(gammainccinv(k + 1, tail))
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Self, get_args, get_origin
 
+import pydantic
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -60,6 +61,11 @@ def _from_text(parse: Callable[[str], object]) -> BeforeValidator:
 
 Number = Annotated[float, _from_text(parse_number)]
 WholeNumber = Annotated[int, _from_text(parse_whole_number)]
+Seed = Annotated[
+    WholeNumber,
+    pydantic.Field(ge=0, lt=2**53),
+    Input("Seed", "The same seed gives the same digits, with any number of workers."),
+]
 
 
 class Spec(BaseModel):

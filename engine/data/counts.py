@@ -26,6 +26,8 @@ def as_counts(histogram: Histogram, field: str = "data") -> Histogram:
             raise InputError(f"the limit is {MOST_EVENTS:.0e} events")
         _check_common_factor(histogram)
         _check_errors(histogram)
+        _check_not_a_density(histogram)
+        _check_empty_bins_are_listed(histogram)
     except InputError as error:
         raise InputError(str(error), field) from None
     return Histogram.model_validate({**dict(histogram), "contents": counts})
@@ -41,9 +43,15 @@ def _check_common_factor(histogram: Histogram) -> None:
     """Refuse if true counts would all share the factor less than once in a million."""
     filled = np.round(histogram.contents[histogram.contents > 0.5]).astype(np.int64)
     factor = int(np.gcd.reduce(filled))
-    if len(filled) > 2 and (len(filled) - 1) * math.log10(factor) > 6:
+    # Round numbers typed by hand, as for a flat 100 a bin, have no scatter that could be scaled.
+    typed = (
+        len(filled) > 2
+        and not np.median(np.abs(np.diff(filled, 2)))
+        and np.median(histogram.contents) >= 20
+    )
+    if len(filled) > 2 and not typed and (len(filled) - 1) * math.log10(factor) > 6:
         raise InputError(
-            f"every content is a multiple of {factor}, so they are scaled, or made up. {_NEEDED}",
+            f"every content is a multiple of {factor}, so they are scaled. {_NEEDED}",
         )
 
 
@@ -69,3 +77,41 @@ def _check_errors(histogram: Histogram) -> None:
             f"{math.sqrt(counts[worst]):.4g}, so it is weighted or scaled"
         )
         _refuse(histogram, int(quoted[worst]), reason)
+
+
+def _check_not_a_density(histogram: Histogram) -> None:
+    """Where the bins suddenly widen, counts jump with them, and events per unit do not."""
+    ln_widths, x = np.log(histogram.widths), histogram.centres
+    evidence = 0.0  # twice the log-likelihood ratio, density against counts
+    for edge in np.flatnonzero(np.abs(np.diff(ln_widths)) > 0.3) + 1:
+        near = slice(max(edge - 8, 0), edge + 8)
+        contents = histogram.contents[near]
+        if len(contents) < 5 or contents.min() < 3:
+            continue
+        # The misfit of a straight line in the logarithm, which is allowed 3% of curvature.
+        weights = (1 / contents + 0.03**2) ** -0.5
+        line = weights[:, None] * np.vander((x[near] - x[edge]) / histogram.widths[edge], 2)
+        readings = np.log(contents)[:, None] - np.outer(ln_widths[near], [1, 0])
+        as_counts, as_density = np.linalg.lstsq(line, weights[:, None] * readings)[1]
+        # Where neither reading fits, the spectrum has structure there, and that tells nothing.
+        evidence += (as_counts - as_density) / max(
+            min(as_counts, as_density) / len(contents), 1
+        ) ** 2
+    if evidence > 9:  # true counts get this far about once in a thousand, at worst
+        raise InputError(
+            "the contents do not jump where the bins change width, so they are events per unit. "
+            f"{_NEEDED}: multiply each by its bin's width"
+        )
+
+
+def _check_empty_bins_are_listed(histogram: Histogram) -> None:
+    """A gap among small counts, in a table with no zero, is more likely a bin that was empty."""
+    contents, widths = histogram.contents, histogram.widths
+    gaps = histogram.lows[1:] - histogram.highs[:-1] > widths[1:] / 2
+    suspect = np.flatnonzero(gaps & (np.maximum(contents[1:], contents[:-1]) <= 5))
+    if suspect.size and contents.all():
+        low, high = histogram.highs[suspect[0]], histogram.lows[suspect[0] + 1]
+        raise InputError(
+            f"there is no row from {low:.8g} to {high:.8g}, and no count of 0 anywhere. If empty "
+            "bins were left out, add them: they are data too"
+        )

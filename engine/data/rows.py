@@ -38,6 +38,11 @@ def _texts(column: Column, field: Field) -> list[str]:
     return list(column.cells) if _is_text(field) else column.texts()
 
 
+def _offers(field: Field, column: Column) -> bool:
+    """Whether some cell is one of the field's choices."""
+    return any(text in field.input.choices for text in _texts(column, field))
+
+
 def _is_text(field: Field) -> bool:
     return field.annotation in (str, str | None) and not field.input.choices
 
@@ -75,6 +80,7 @@ def _by_name(table: list[Column], fields: list[Field]) -> dict[str, Column]:
     for column in [each for each in table if each not in matched.values()]:
         unfilled = [each for each in fields if each.name not in matched]
         fitting = [each for each in unfilled if _takes_words(each) != column.is_numeric]
+        fitting = [each for each in fitting if not each.input.choices or _offers(each, column)]
         if len(fitting) == 1 and _is_text(fitting[0]):
             matched[fitting[0].name] = column
         # Passing over it would leave a field at its default, when the user has given a value.

@@ -22,6 +22,7 @@ from engine.data.text_file import file_name, read_with
 MOST_BINS = 100_000
 LARGEST_VALUE = 1e100  # so that squares and products stay finite
 
+_PER_UNIT = re.compile(r"(/|\bper\b)[\s\d.(\[]*[kmgt]?ev\b|\bdn\s*/\s*d", re.IGNORECASE)
 _ROLE_WORDS = named.LOW | named.HIGH | named.EDGE | named.CENTRE | {"bin", "bins"}
 
 
@@ -46,6 +47,16 @@ def parse_histogram(text: str, name: str = "Pasted table") -> Histogram:
     lows, highs = _checked(_bins(roles.axis, order, closing_edge), roles.axis.columns[0], order)
     contents = roles.contents.numbers()
     errors = _errors(roles.errors, contents)
+    # In equal bins such a header is often loose wording, and errors settle what the contents are.
+    if (
+        errors is None
+        and np.ptp(highs - lows) > 0.05 * np.min(highs - lows)
+        and _PER_UNIT.search(roles.contents.name)
+    ):
+        raise InputError(
+            f"{roles.contents.title} is per unit, and the bins are unequal. Multiply each content "
+            "by its bin's width or, if they are counts already, name the column 'count'"
+        )
     quantity, unit = _axis_label(roles.axis)
     return Histogram(
         name=name,

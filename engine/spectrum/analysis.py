@@ -12,11 +12,11 @@ from engine.core.errors import InputError
 from engine.core.monte_carlo import Goal, Run
 from engine.core.probability import Probability
 from engine.core.quantities import Amount, Grid, Span
-from engine.core.spec import AsText, Input, Number, WholeNumber
+from engine.core.spec import AsText, Input, Number, Seed, WholeNumber
 from engine.core.tail_tally import TailTally
 from engine.data.histogram import Histogram
 from engine.data.spectra import parse_histogram, read_histogram
-from engine.spectrum.checks import FIVE_SIGMA, check_background, check_search
+from engine.spectrum.checks import FIVE_SIGMA, check_search
 from engine.spectrum.families import Shape
 from engine.spectrum.global_p import METHOD_TITLES, GlobalP, Method, sample, seconds_per_toy
 from engine.spectrum.search import Search, search
@@ -118,11 +118,7 @@ class BumpSearch(Analysis):
             blank="as needed",
         ),
     ] = None
-    seed: Annotated[
-        WholeNumber,
-        Field(ge=0, lt=2**53),
-        Input("Seed", "The same seed gives the same digits, with any number of workers."),
-    ] = 1
+    seed: Seed = 1
 
     @field_validator("width")
     @classmethod
@@ -160,9 +156,9 @@ class BumpSearch(Analysis):
 
     def _goal(self, found: Search, method: Method) -> tuple[Goal, float]:
         """When to stop, and roughly how many seconds an explicit request would take."""
-        each = seconds_per_toy(found, method)
+        each, bound = seconds_per_toy(found, method), GlobalP.bound(found)
         if method is not self.method or not (self.toys or self.precision):
-            matters = method is self.method and is_trusted(check_background(found))
+            matters = method is self.method and is_trusted(check_search(found, bound, {}))
             most = int(min(max((8 if matters else 1) / each, 400), 1e6 if matters else 1e5))
             return Goal(most, DEFAULT_PRECISION, min(most, 2000)), 0
         if self.precision is None:
@@ -171,7 +167,7 @@ class BumpSearch(Analysis):
         if method is Method.IMPORTANCE:
             most, variance = MOST_TOYS, 2 * math.sqrt(found.largest_q)
         else:  # in the far tail these never reach it
-            most, variance = 10**7, 1 / max(GlobalP.bound(found).p.p, 1e-30)
+            most, variance = 10**7, 1 / max(bound.p.p, 1e-30)
         most = self.toys or most
         return Goal(most, precision, min(most, 1000)), min(variance / precision**2, most) * each
 

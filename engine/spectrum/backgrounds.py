@@ -72,6 +72,11 @@ class Background(ABC):
         """The means [row, bin], for parameters [row, parameter]."""
         return self.evaluate(parameters)[:, : len(self.means)]
 
+    @property
+    @abstractmethod
+    def flat_parameters(self) -> Floats:
+        """Those of a constant density with as many events: a start that owes nothing to the fit."""
+
     @abstractmethod
     def evaluate(self, parameters: Floats) -> Floats:
         """[row, term]: the means, followed by whatever else `derivatives` needs."""
@@ -102,7 +107,7 @@ class LinearBackground(Background):
 
     means: Floats
     slopes: Floats
-    flat: Floats  # means that the model can take, far from zero in every bin
+    flat: Floats  # the means of a constant density
 
     @cached_property
     def _basis(self) -> Floats:
@@ -155,6 +160,7 @@ class ExponentialBackground(Background):
     offsets: Floats  # [node, bin]
     basis: Floats  # [node, bin, parameter]
     split: Indices
+    flat: Floats  # the first node's offsets for a constant density
 
     def __post_init__(self) -> None:
         shares = np.exp(self.offsets - self._ln_means)
@@ -164,6 +170,10 @@ class ExponentialBackground(Background):
     @property
     def terms(self) -> int:
         return len(self.means) + len(self.offsets) * len(self.split)
+
+    @property
+    def flat_parameters(self) -> Floats:
+        return np.asarray(np.linalg.lstsq(self.basis[0], self.flat - self.offsets[0])[0], float)
 
     @cached_property
     def _ln_means(self) -> Floats:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 
 from engine.core.check import Check, Verdict
 from engine.core.probability import Probability
-from engine.spectrum.choice import HIGHEST_AUTOMATIC_ORDER
 from engine.spectrum.global_p import GlobalP, Method
 from engine.spectrum.search import Search
 
@@ -13,6 +12,14 @@ WORST_FIT = 1e-3
 FIVE_SIGMA = Probability.from_z(5)
 SMALLEST_CLAIM = Probability.from_z(2)
 FEWEST_EFFECTIVE_HITS = 30
+
+_LOOKALIKES = {
+    "edge": (
+        "A step with a change of slope",
+        "If a threshold or a cut lies there, keep the range to one side of it.",
+    ),
+    "dip": ("A dip", "If events are lost there, keep the range to one side of it."),
+}
 
 
 def check_search(
@@ -22,14 +29,14 @@ def check_search(
     discovery: Probability = FIVE_SIGMA,
 ) -> tuple[Check, ...]:
     return (
-        *check_background(found),
-        *_check_shape_of_peak(found, answer.p, max(discovery, FIVE_SIGMA)),
+        *_check_background(found),
+        *_check_claim(found, answer.p, max(discovery, FIVE_SIGMA)),
         *_check_toys(answer),
         *_check_agreement(found, answer, estimates),
     )
 
 
-def check_background(found: Search) -> Iterator[Check]:
+def _check_background(found: Search) -> Iterator[Check]:
     goodness = found.goodness
     p = f"p = {Probability.from_p(goodness.p).text()}" if goodness.p > 1e-300 else "p < 10⁻³⁰⁰"
     fit = (
@@ -61,27 +68,41 @@ def check_background(found: Search) -> Iterator[Check]:
     elif not found.automatic:
         explanation = "No candidate with as many parameters or more scores 10 better."
         yield Check("better_background", Verdict.PASSED, "No better background", explanation)
-    elif found.shape.order >= HIGHEST_AUTOMATIC_ORDER:
-        explanation = "The background took the highest order on offer. Try a narrower range."
-        yield Check("highest_order", Verdict.WARNING, "Background at its limit", explanation)
 
 
-def _check_shape_of_peak(found: Search, p: Probability, discovery: Probability) -> Iterator[Check]:
-    if found.edge is None or p > SMALLEST_CLAIM:
+def _check_claim(found: Search, p: Probability, discovery: Probability) -> Iterator[Check]:
+    """Checks whose weight depends on whether a discovery is claimed."""
+    verdict = Verdict.VOID if p <= discovery else Verdict.WARNING
+    if found.out_of_orders:
+        yield Check(
+            "highest_order",
+            verdict,
+            "Background at its limit",
+            "It took nearly the highest order on offer, so the spectrum has structure that it may "
+            "follow only with ripples. Narrow the range, or try another width.",
+        )
+    if found.background_bump is not None and p > discovery:
+        yield Check(
+            "background_bump",
+            Verdict.WARNING,
+            "The background has a peak of its own",
+            f"It is at {found.background_bump:.6g}, and as narrow as a signal, so a signal there "
+            "cannot be seen. If that is the peak you mean, choose a background that cannot "
+            "follow it, such as poly:0 or exppoly:1.",
+        )
+    other = found.lookalike
+    if other is None or p > SMALLEST_CLAIM:
         return
+    what, advice = _LOOKALIKES[other.kind]
     comparison = (
-        f"A step and a change of slope at {found.edge.position:.6g} gain {found.edge.gain:,.1f} in "
-        f"deviance, and the peak {found.largest_q:,.1f}."
+        f"{what} at {other.position:.6g} gains {other.gain:,.1f} in deviance, and the peak "
+        f"{found.largest_q:,.1f}."
     )
-    if found.edge.gain < found.largest_q:
+    if other.gain < found.largest_q:
         yield Check("peak_or_edge", Verdict.PASSED, "A peak, not an edge", comparison)
     else:
-        yield Check(
-            "peak_or_edge",
-            Verdict.VOID if p <= discovery else Verdict.WARNING,
-            "It may be an edge",
-            f"{comparison} If a threshold or a cut lies there, keep the range to one side of it.",
-        )
+        title = "It may be an edge" if other.kind == "edge" else "It may be a dip's shoulder"
+        yield Check("peak_or_edge", verdict, title, f"{comparison} {advice}")
 
 
 def _check_toys(answer: GlobalP) -> Iterator[Check]:

@@ -123,7 +123,7 @@ def _first_order(
     if family == "poly":
         flat = events.sum(axis=0)
         return LinearBackground(flat, constant[0], flat), integrated
-    first = ExponentialBackground(np.log(events), constant, np.arange(bins))
+    first = ExponentialBackground(np.log(events), constant, np.arange(bins), np.log(events[0]))
     if family != "dijet":
         return first, polynomial
     if sqrt_s is None:

@@ -26,6 +26,7 @@ class Fits:
     deviance: Floats  # 2 Σ [n ln(n/μ) + μ − n]
     retried: Flags
     failed: Flags
+    evaluations: int  # of the likelihood, over all rows
 
 
 def fit(
@@ -49,23 +50,25 @@ def fit(
     ceiling = np.full(len(counts), np.inf) if start_deviance is None else start_deviance
     counts = np.maximum(counts, _EMPTY)
     with np.errstate(all="ignore"):  # a step too far gives inf or NaN, and is taken back
-        # A polynomial that keeps running into zero needs the barrier of the second attempt.
-        setbacks = 3 if isinstance(model, LinearBackground) else 30
-        parameters, deviance, failed = _descend(
+        # A polynomial that keeps running into zero needs the barrier of the second attempt. With no
+        # empty bin, an exponential has a minimum, however slow the way there.
+        setbacks = 3 if isinstance(model, LinearBackground) else 30 if counts.min() < 1 else 300
+        parameters, deviance, failed, evaluations = _descend(
             model, counts, templates, start, first_step, ceiling, tolerance, setbacks
         )
         retried = failed.copy()
         if retried.any():
             own_templates = None if templates is None else templates[retried]
-            parameters[retried], deviance[retried], failed[retried] = _second_attempt(
+            parameters[retried], deviance[retried], failed[retried], more = _second_attempt(
                 model, counts[retried], own_templates, tolerance
             )
-    return Fits(parameters, deviance, retried, failed)
+            evaluations += more
+    return Fits(parameters, deviance, retried, failed, evaluations)
 
 
 def _second_attempt(
     model: Background, counts: Floats, templates: Floats | None, tolerance: float
-) -> tuple[Floats, Floats, Flags]:
+) -> tuple[Floats, Floats, Flags, int]:
     """Start afresh, with a small count in each empty bin that shrinks from one fit to the next.
 
     This is the log-barrier method for the constraint mean ≥ 0 (Boyd and Vandenberghe, §11.3).
@@ -77,12 +80,14 @@ def _second_attempt(
     else:
         stages.append((_EMPTY, tolerance))
     still, unknown = np.zeros_like(parameters), np.full(len(counts), np.inf)
+    evaluations = 0
     for barrier, stage_tolerance in stages:
         padded = np.maximum(counts, barrier)
-        parameters, _, failed = _descend(
+        parameters, _, failed, more = _descend(
             model, padded, templates, parameters, still, unknown, stage_tolerance, 40
         )
-    return parameters, _expand(model, counts, templates, parameters)[0], failed
+        evaluations += more
+    return parameters, _expand(model, counts, templates, parameters)[0], failed, evaluations
 
 
 def _descend(
@@ -94,15 +99,15 @@ def _descend(
     deviance: Floats,
     tolerance: float,
     most_setbacks: int,
-) -> tuple[Floats, Floats, Flags]:
-    """The parameters, the deviance, and which rows did not converge."""
+) -> tuple[Floats, Floats, Flags, int]:
+    """The parameters, the deviance, which rows did not converge, and the evaluations made."""
     final_parameters, final_deviance = np.empty_like(parameters), np.empty(len(counts))
     failed = np.empty(len(counts), dtype=bool)
-    rows = np.arange(len(counts))
+    rows, evaluations = np.arange(len(counts)), 0
     setbacks = np.zeros(len(counts), dtype=int)
     rounding = 1e-10 + 4e-15 * model.means.sum()
     for steps_left in range(40 + 2 * most_setbacks, -1, -1):
-        trial = parameters + step
+        trial, evaluations = parameters + step, evaluations + len(rows)
         trial_deviance, gradient, hessian = _expand(model, counts, templates, trial)
         newton, gain = _newton_step(gradient, hessian, None if templates is None else trial[:, -1])
         better = (trial_deviance <= deviance + rounding) & np.isfinite(trial_deviance + gain)
@@ -132,7 +137,7 @@ def _descend(
         rows, counts, setbacks = rows[kept], counts[kept], setbacks[kept]
         parameters, deviance, step = parameters[kept], deviance[kept], step[kept]
         templates = None if templates is None else templates[kept]
-    return final_parameters, final_deviance, failed
+    return final_parameters, final_deviance, failed, evaluations
 
 
 def _expand(

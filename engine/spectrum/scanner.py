@@ -5,18 +5,20 @@ the background refitted. The data and the toys go through the same code.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from engine.core.arrays import Flags, Floats, Indices
-from engine.spectrum.backgrounds import Background, LinearBackground
+from engine.core.progress import Progress
+from engine.spectrum.backgrounds import Background
 from engine.spectrum.directions import Directions
 from engine.spectrum.fitter import TOY_TOLERANCE, Fits, fit
 
 BATCH_NUMBERS = 50_000  # arrays of this size stay in the processor's cache
+_PILOT_TOYS = 6
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,18 @@ class Scanner:
     def batch_rows(self) -> int:
         return max(BATCH_NUMBERS // self.model.terms, 4)
 
-    @property
-    def seconds_per_toy(self) -> float:
-        """A rough cost. It comes from the problem and not from a clock, so that runs repeat."""
-        bending = self.directions.bending
-        fits = 1 + np.minimum(bending, 1).sum()
-        if isinstance(self.model, LinearBackground) and bending.max() > 10:
-            fits *= 20  # pressed against zero, so that every fit needs the barrier
-        return float(4e-8 * self.model.terms * fits * (1 + self.model.size**2 / 100))
+    def time_toys(self) -> Generator[Progress, None, float]:
+        """Roughly the seconds that a toy takes, from the work on a few.
+
+        Work is counted, not timed, so that runs sized by it are the same on every machine.
+        """
+        means = self.model.means
+        counts = np.random.default_rng(0).poisson(means, (_PILOT_TOYS, len(means)))
+        scanning = self.begin(counts.astype(float))
+        for fraction in scanning.climb():
+            yield Progress("Sizing the toys", fraction)
+        seconds = 4e-8 * self.model.terms * (1 + self.model.size**2 / 100)
+        return seconds * scanning.evaluations / _PILOT_TOYS
 
     def begin(self, counts: Floats) -> "Scanning":
         return Scanning(self, counts)
@@ -84,6 +90,8 @@ class Scanning:
             start_deviance=2 * np.vecdot(excess, excess / model.means),  # since ln x ≤ x − 1
             tolerance=scanner.tolerance,
         )
+        self.evaluations = self.null.evaluations
+        self.lost_positions: list[int] = []
         with np.errstate(over="ignore"):
             means = model.at(self.null.parameters)
         self._amplitude, self.estimate, self.ceiling = directions.estimate(counts, means)
@@ -122,8 +130,10 @@ class Scanning:
             # With the signal free, a fit can only improve. One that is worse found no minimum.
             lost = fits.failed | (q < -0.01)
             self.scans.q[row, position] = np.where((fits.parameters[:, -1] > 0) & (q > 0), q, 0.0)
+            self.evaluations += fits.evaluations
             self.scans.retried[row[fits.retried]] = True
             self.scans.failed[row[lost]] = True
+            self.lost_positions.extend(position[lost])
             yield first / len(rows)
 
     def fit_signal(self, rows: Indices, positions: Indices) -> Fits:

@@ -12,12 +12,14 @@ from engine.core.probability import Probability
 from engine.core.progress import Progress
 from engine.core.quantities import Amount, Grid, Span
 from engine.data.histogram import Histogram
-from engine.spectrum.adequacy import Edge, FittedPeak, Goodness, best_edge, goodness_with_free_peak
+from engine.spectrum.adequacy import Goodness, goodness_of_fit
 from engine.spectrum.bins import bins_to_fit
-from engine.spectrum.choice import Contest, Peak, Rival, fit_candidates
+from engine.spectrum.choice import Choice, Contest, Rival, fit_candidates
+from engine.spectrum.data_scan import scan_in_full
 from engine.spectrum.directions import Directions, ln_davies_bound, local_p
 from engine.spectrum.families import BackgroundFit, Shape, fit_family
-from engine.spectrum.fitter import DATA_TOLERANCE
+from engine.spectrum.lookalikes import Lookalike, best_lookalike, narrow_bump
+from engine.spectrum.peak_fit import FittedPeak, freed
 from engine.spectrum.scanner import Scanner
 from engine.spectrum.signals import default_widths, gaussian_signals, most_positions
 
@@ -36,13 +38,15 @@ class Search:
     empty_bins_left_out: int
     shape: Shape
     automatic: bool
+    out_of_orders: bool  # the automatic choice had no higher orders to check itself against
     directions: Directions
     widths_tried: tuple[WidthTried, ...]
     q: Floats  # at each position
     path_length: float  # Davies's K
     best: FittedPeak
     goodness: Goodness
-    edge: Edge | None
+    lookalike: Lookalike | None
+    background_bump: float | None  # where the background has a peak like a signal's
     rival: Rival | None
     seconds_per_scan: float  # of one toy, roughly
 
@@ -98,39 +102,56 @@ def search(
     forced = (yield from _fit_forced(spectrum, shape, sqrt_s)) if shape else None
     families = yield from fit_candidates(spectrum)
 
-    tried: list[WidthTried] = []
-    for index, each_width in enumerate(widths):
-        signals = gaussian_signals(spectrum, each_width, positions)
-        contest = Contest(spectrum, families, signals, Progress("Scan", index / len(widths)))
-        peak = yield from (contest.peak(forced) if forced else contest.choose())
-        ln_bound = float(ln_davies_bound(peak.q, peak.path_length))
-        if peak.possible:
-            if all(ln_bound < other.ln_bound for other in tried):
-                best_contest, best_peak = contest, peak
-            tried.append(WidthTried(each_width, peak.background.shape, peak.q, ln_bound))
-    if not tried:
+    choices: list[Choice] = []
+    for each in widths:
+        signals, done = gaussian_signals(spectrum, each, positions), len(choices) / len(widths)
+        contest = Contest(spectrum, families, signals, Progress("Comparing backgrounds", done))
+        if forced:
+            choices.append(Choice(contest, (yield from contest.peak(forced))))
+        else:
+            choices.append((yield from contest.choose()))
+    choices = [choice for choice in choices if choice.peak.possible]
+    if not choices:
         raise InputError(
             "the background can imitate the signal at every position, or no bin lies under it; "
             "use a narrower signal, a wider range or a lower order",
             "width",
         )
+    choice = min(choices, key=lambda choice: choice.ln_bound)
+    peak = choice.peak
 
-    directions = Directions.of(best_peak.background.model, best_contest.signals)
-    q, best = yield from _scan(spectrum, directions, best_peak)
+    directions = Directions.of(peak.background.model, choice.contest.signals)
+    scan = yield from scan_in_full(spectrum, directions, peak.q)
+    if scan.failed:
+        raise InputError(
+            f"the fit of a signal over {peak.background.shape} does not converge; try "
+            "another background, or a range without the empty bins",
+            "background",
+        )
+    # A large peak must not be voided because its width was given a little wrong.
+    free = yield from freed(spectrum, scan.best, Progress("Checks", 0))
+    widest = widths[0].of(scan.best.position)
     yield Search(
         spectrum=spectrum,
         empty_bins_left_out=0 if fit_range else len(data.lows) - len(spectrum.lows),
-        shape=best_peak.background.shape,
+        shape=peak.background.shape,
         automatic=not forced,
+        out_of_orders=choice.out_of_orders,
         directions=directions,
-        widths_tried=tuple(tried),
-        q=q,
-        path_length=best_peak.path_length,
-        best=best,
-        goodness=(yield from goodness_with_free_peak(spectrum, best)),
-        edge=(yield from best_edge(spectrum, directions.background)),
-        rival=(yield from best_contest.rival(best_peak)) if forced else None,
-        seconds_per_scan=Scanner.of(directions, q=best_peak.q).seconds_per_toy,
+        widths_tried=tuple(
+            WidthTried(
+                one.contest.signals.width, one.peak.background.shape, one.peak.q, one.ln_bound
+            )
+            for one in choices
+        ),
+        q=scan.q,
+        path_length=peak.path_length,
+        best=scan.best,
+        goodness=goodness_of_fit(spectrum.contents, free.means, free.model.size + 3),
+        lookalike=(yield from best_lookalike(spectrum, directions, scan.best.sigma)),
+        background_bump=narrow_bump(spectrum, directions.background.means, widest),
+        rival=(yield from choice.contest.rival(peak)) if forced else None,
+        seconds_per_scan=(yield from Scanner.of(directions, q=16).time_toys()),
     )
 
 
@@ -162,30 +183,3 @@ def _fit_forced(
             "background",
         )
     return fitted
-
-
-def _scan(
-    spectrum: Histogram, directions: Directions, peak: Peak
-) -> Generator[Progress, None, tuple[Floats, FittedPeak]]:
-    """The whole q curve to full precision, and the fit at its highest point."""
-    scanner = Scanner.of(directions, q=peak.q, tolerance=DATA_TOLERANCE)
-    scanning = scanner.begin(spectrum.contents[None])
-    for fraction in scanning.fill():
-        yield Progress("Scan", fraction)
-    if scanning.scans.failed[0]:
-        raise InputError(
-            f"the fit of a signal over {peak.background.shape} does not converge; try another "
-            "background, or a range without the empty bins",
-            "background",
-        )
-    q, signals = scanning.scans.q[0], directions.signals
-    best = np.array([q.argmax()])
-    *shifts, amplitude = scanning.fit_signal(np.zeros_like(best), best).parameters[0]
-    position = float(signals.positions[q.argmax()])
-    return q, FittedPeak(
-        scanner.model,
-        np.array([*shifts, amplitude * directions.events_per_unit[q.argmax()]]),
-        position,
-        signals.width.of(position),
-        signals.shares.rows(best)[0],
-    )

@@ -47,7 +47,6 @@ def searched(workload):
         directions=scanner.directions,
         path_length=scanner.directions.path_length,
         q=0 * workload.positions,
-        seconds_per_scan=scanner.seconds_per_toy,
     )
 
 

@@ -40,6 +40,7 @@ def main(spectra):
         ("No signal, with a kink", spectra // 8, {"kink": True}),
         ("A 5σ peak", spectra // 12, {"injected_z": 5}),
         ("A 10σ peak", spectra // 12, {"injected_z": 10}),
+        ("A 30σ peak, no width given", spectra // 40, {"injected_z": 30, "width_known": False}),
     ):
         p, trusted, z = outcomes(number, **options)
         rates = [np.mean(trusted & (p < level)) for level in (0.05, 0.01, 0.001, 2.87e-7)]
@@ -48,4 +49,4 @@ def main(spectra):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 3600)
+    main(int(sys.argv[1]) if sys.argv[1:] else 2400)

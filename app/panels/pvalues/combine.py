@@ -6,7 +6,7 @@ import numpy as np
 
 from app.panels.panel import Form, Panel, json_number, json_significance
 from app.panels.pvalues import corrections
-from app.panels.pvalues.count.wording import plotted_sigma, rounded
+from app.panels.pvalues.wording import plotted_sigma, rounded
 from app.report import Answer, Convention, Ink, Report, Row, Table
 from engine.core.analysis import Results
 from engine.core.probability import Probability, Sides

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from app.panels.panel import json_significance
-from app.panels.pvalues.count.wording import plotted_sigma
+from app.panels.pvalues.wording import plotted_sigma
 from app.report import Axis, Convention, Curve, Figure, Ink, Layer, Points, Rule
 from engine.core.arrays import Floats
 from engine.core.probability import LN_10, Probability, Sides, power_of_ten_text

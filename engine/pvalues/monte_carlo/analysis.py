@@ -12,7 +12,7 @@ from engine.core.analysis import Analysis, Pace, Part, Results, Slot
 from engine.core.errors import InputError
 from engine.core.monte_carlo import Goal, Run
 from engine.core.probability import Probability
-from engine.core.spec import AsText, Input, Number, WholeNumber
+from engine.core.spec import AsText, Input, Number, Seed, WholeNumber
 from engine.pvalues.monte_carlo import methods
 from engine.pvalues.monte_carlo.dominance import Rejections, cost_of, dominance
 from engine.pvalues.monte_carlo.methods import Level, Method
@@ -109,11 +109,7 @@ class MonteCarloTest(Analysis):
         Annotated[WholeNumber, Field(ge=1, le=MOST_TOYS)] | None,
         Input("Toys", "m. The smallest p they can show is 1/(m + 1).", blank="automatic"),
     ] = None
-    seed: Annotated[
-        WholeNumber,
-        Field(ge=0, lt=2**53),
-        Input("Seed", "The same seed gives the same digits, with any number of workers."),
-    ] = 1
+    seed: Seed = 1
 
     @field_validator("method")
     @classmethod

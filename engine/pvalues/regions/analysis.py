@@ -13,7 +13,7 @@ from engine.core.errors import InputError
 from engine.core.monte_carlo import Goal, Run
 from engine.core.probability import Probability
 from engine.core.quantities import Amount
-from engine.core.spec import Input, WholeNumber
+from engine.core.spec import Input, Seed, WholeNumber
 from engine.pvalues.counting.backgrounds import Uncertainty
 from engine.pvalues.counting.origins import Origin
 from engine.pvalues.multiplicity import Corrected, Level, Looks, check_looks, corrected
@@ -78,11 +78,7 @@ class SeveralRegions(Analysis):
         Annotated[WholeNumber, Field(ge=100, le=10**9)] | None,
         Input("Toys", "How many weighted toys calibrate the joint fit.", blank="automatic"),
     ] = None
-    seed: Annotated[
-        WholeNumber,
-        Field(ge=0, lt=2**53),
-        Input("Seed", "The same seed gives the same digits, with any number of workers."),
-    ] = 1
+    seed: Seed = 1
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:

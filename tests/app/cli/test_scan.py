@@ -38,6 +38,12 @@ def test_a_number_of_toys_is_exact_and_workers_change_no_digit(fivesigma):
     assert 2.5 < one["mean_q"] < 4.5
 
 
+def test_an_upper_limit_on_p_is_not_said_to_fall_short(fivesigma):
+    text = fivesigma(f"{FORCED} --global toys --toys 1000 --brief").out
+    assert text.startswith("> 2.7σ global")
+    assert "too few toys to test the 5σ threshold" in text
+
+
 def test_a_voided_answer_shows_no_sigma(fivesigma):
     options = "scan peak.csv --background poly:0 --width 1.7 --global bound"
     assert fivesigma(f"{options} --json").json["trusted"] is False

@@ -140,7 +140,7 @@ def test_a_figure_that_is_being_recalculated_stays_dimmed_until_none_is_coming(u
     view = user.open("fake").view
     user.settle()
     user.page.calculation._quiet.setInterval(60_000)  # so that the toys cannot start
-    user.type("toys", "70")
+    user.type("toys", "40")  # fewer, so that the run cannot be continued
     user.wait_for_answer()
     awaited = view.figures["methods"]
     assert awaited.isVisible()
@@ -149,6 +149,15 @@ def test_a_figure_that_is_being_recalculated_stays_dimmed_until_none_is_coming(u
     user.page.stop()
     user.settle()
     assert not awaited.isVisible()
+
+
+def test_asking_for_more_toys_keeps_those_done_on_show(user):
+    view = user.open("fake").view
+    user.settle()
+    user.page.calculation._quiet.setInterval(60_000)
+    user.type("toys", "70")
+    user.wait_for_answer()
+    assert not view.figures["methods"].veil.is_down
 
 
 def test_variants_are_separate_and_undo_shows_the_one_it_changes(user):

@@ -86,9 +86,9 @@ class TestAutomaticBackground:
         families = returned(fit_candidates(data))
         signals = gaussian_signals(data, default_widths(data)[2], None)
         contest = Contest(data, families, signals, None)
-        chosen = returned(contest.choose()).background.shape
+        chosen = returned(contest.choose()).peak.background.shape
         peaks = [returned(contest.peak(fitted)) for family in families for fitted in family]
-        lowest = min(peaks, key=lambda one: one.score).background.shape
+        lowest = min(peaks, key=lambda one: returned(contest.score(one))[0]).background.shape
         assert chosen.family == lowest.family
         assert 0 <= chosen.order - lowest.order <= 2
 
@@ -99,6 +99,55 @@ class TestAutomaticBackground:
         assert found.empty_bins_left_out == 40
         assert is_trusted(checks)
         assert len(analyse(data, width="2", background="poly:0")[0].background) == 100
+
+
+class TestLargePeaks:
+    FALLING = 300 * np.exp(-(X - 100) / 40)
+
+    def test_a_wide_peak_off_the_grid_is_not_swallowed(self):
+        found, answer, checks = analyse(spectrum(self.FALLING + peak(2e4, 150, 6)), width="6")
+        assert is_trusted(checks)
+        assert found.best.position == pytest.approx(150, abs=1)
+        assert found.best.events == pytest.approx(2e4, rel=0.1)
+        assert answer.p.z() > 50
+
+    def test_a_width_between_those_tried_leaves_no_ripple_to_discover(self):
+        found, _, checks = analyse(spectrum(self.FALLING + peak(1e5, 147.3, 5)))
+        assert is_trusted(checks)
+        assert found.best.position == pytest.approx(147.3, abs=1)
+
+    def test_the_true_background_is_not_called_stiff(self):
+        data = spectrum(self.FALLING + peak(2e4, 150, 6))
+        assert is_trusted(analyse(data, width="6", background="exppoly:1")[2])
+
+    def test_more_parameters_never_fit_worse(self):
+        data = spectrum(self.FALLING + peak(1e6, 150, 2))
+        options = {"width": "2", "positions": "150:150:1"}
+        fits = [analyse(data, background=f"exppoly:{k}", **options)[0].best for k in (1, 3, 5)]
+        deviances = [fit.deviance for fit in fits]
+        assert deviances == sorted(deviances, reverse=True)
+        assert deviances[0] < 140
+
+    def test_a_peak_that_the_background_takes_for_itself_is_pointed_out(self):
+        data = spectrum(peak(1000, 150, 3))
+        assert "background_bump" in {check.name for check in analyse(data, width="3")[2]}
+        _, answer, checks = analyse(data, width="3", background="poly:0")
+        assert is_trusted(checks)
+        assert answer.p.z() > 30
+
+    def test_a_spike_on_no_background_is_not_an_edge(self):
+        _, answer, checks = analyse(
+            spectrum(peak(500, 150, 0.7)), width="0.7", background="exppoly:0"
+        )
+        assert is_trusted(checks)
+        assert answer.p.z() > 30
+
+    @pytest.mark.parametrize("seed", range(2))
+    def test_the_shoulders_of_a_dip_are_no_discovery(self, seed):
+        means = 1000 * self.FALLING * (1 - peak(0.7, 150, 3))
+        _, answer, checks = analyse(spectrum(means, seed), width="4")
+        assert answer.p.z() > 5
+        assert not is_trusted(checks)
 
 
 class TestDefaults:

@@ -6,7 +6,7 @@ from itertools import cycle
 import numpy as np
 
 from app.panels.pvalues.count.tables import listed_methods, margin_text
-from app.panels.pvalues.count.wording import (
+from app.panels.pvalues.wording import (
     ORIGIN_INKS,
     ORIGIN_NAMES,
     plotted_sigma,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from app.panels.pvalues.count import figures, studies, tables
-from app.panels.pvalues.count.wording import ORIGIN_NAMES, rounded
+from app.panels.pvalues.wording import ORIGIN_NAMES, rounded
 from app.report import Answer, Convention, Report
 from engine.core.analysis import Results
 from engine.core.check import is_trusted

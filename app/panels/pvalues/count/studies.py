@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from app.panels.pvalues.count.wording import ORIGIN_INKS, ORIGIN_NAMES, rounded
+from app.panels.pvalues.wording import ORIGIN_INKS, ORIGIN_NAMES, rounded
 from app.report import Axis, Band, Curve, Figure, Handle, Ink, Note, Rule
 from engine.core.analysis import Results
 from engine.core.arrays import Floats

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from app.panels.panel import json_number, json_significance
 from app.panels.pvalues.count.tables import listed_methods
-from app.panels.pvalues.count.wording import thresholds
+from app.panels.pvalues.wording import thresholds
 from app.report import Convention
 from engine.core.analysis import Results
 from engine.core.check import is_trusted

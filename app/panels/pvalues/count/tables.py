@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from app.panels.pvalues.count.wording import ORIGIN_NAMES, rounded, thresholds
+from app.panels.pvalues.wording import ORIGIN_NAMES, rounded, thresholds
 from app.report import Convention, Row, Table
 from engine.core.analysis import Results
 from engine.core.probability import LN_10, Probability, power_of_ten_text

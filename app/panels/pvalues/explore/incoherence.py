@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from app.panels.panel import Form, Panel, json_number
-from app.panels.pvalues.count.wording import rounded
+from app.panels.pvalues.wording import rounded
 from app.report import (
     Answer,
     Axis,

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from app.panels.pvalues import corrections
-from app.panels.pvalues.count.wording import ORIGIN_NAMES, plotted_sigma, rounded
+from app.panels.pvalues.wording import ORIGIN_NAMES, plotted_sigma, rounded
 from app.report import (
     Answer,
     Axis,

@@ -41,7 +41,8 @@ def _answer(spec: BumpSearch, found: Search, answer: GlobalP, convention: Conven
     source = "Davies bound" + (", until toys are in" if spec.method is not Method.BOUND else "")
     if answer.run:
         source = f"{answer.run.tally.toys:,} {_TOYS[answer.method]}, seed {answer.run.seed}"
-    reached = "reaches" if answer.p <= convention.discovery else "short of"
+    reached = "too few toys to test" if answer.is_limit else "short of"
+    reached = "reaches" if answer.p <= convention.discovery else reached
     threshold = f"{reached} the {convention.discovery_sigma:g}σ threshold"
     return Answer(
         headline,

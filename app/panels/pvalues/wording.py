@@ -1,4 +1,4 @@
-"""Names, colours and number formats shared by the count's answer, figures and tables."""
+"""Names, colours and number formats shared by this tab's reports."""
 
 import numpy as np
 
