@@ -14,7 +14,8 @@ import numpy as np
 from engine.core.arrays import Floats, Indices
 from engine.core.logspace import ln_total
 
-_LOWEST_EXPONENT = -250.0  # keeps 1/mean² finite
+_LOWEST_EXPONENT = -250.0  # means are lifted to this, which keeps 1/mean² finite
+LIFTED = 1e-100  # every lifted mean is below this
 
 
 class Response(NamedTuple):
@@ -71,6 +72,10 @@ class Background(ABC):
     def at(self, parameters: Floats) -> Floats:
         """The means [row, bin], for parameters [row, parameter]."""
         return self.evaluate(parameters)[:, : len(self.means)]
+
+    def lifts(self, parameters: Floats) -> Floats:
+        """[row, bin]: by how much `evaluate` overstates the logarithm of a vanishing mean."""
+        return np.zeros((len(parameters), len(self.means)))
 
     @property
     @abstractmethod
@@ -211,11 +216,22 @@ class ExponentialBackground(Background):
     def evaluate(self, parameters: Floats) -> Floats:
         exponents = self._exponents(parameters)
         if not exponents.min() > _LOWEST_EXPONENT:
-            np.maximum(exponents, _LOWEST_EXPONENT, out=exponents)
+            lifts = self._lifts(exponents)
+            exponents[:, : len(self.means)] += lifts
+            exponents[:, len(self.means) :] += np.repeat(lifts[:, self.split], len(self.offsets), 1)
         terms = np.exp(exponents, out=exponents)
         if self.split.size:
             terms[:, self.split] = self._nodes(terms) @ np.ones(len(self.offsets))
         return terms
+
+    def lifts(self, parameters: Floats) -> Floats:
+        return self._lifts(self._exponents(parameters))
+
+    def _lifts(self, exponents: Floats) -> Floats:
+        highest = exponents[:, : len(self.means)].copy()
+        if self.split.size:
+            highest[:, self.split] = self._nodes(exponents).max(axis=2)
+        return np.maximum(_LOWEST_EXPONENT - highest, 0.0)
 
     def _nodes(self, terms: Floats) -> Floats:
         return terms[:, len(self.means) :].reshape(len(terms), -1, len(self.offsets))

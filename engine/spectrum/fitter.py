@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Flags, Floats
-from engine.spectrum.backgrounds import Background, LinearBackground, Response, pairs
+from engine.spectrum.backgrounds import LIFTED, Background, LinearBackground, Response, pairs
 
 # A fit stops when Newton's step promises less deviance than this. That last step is then taken
 # on trust, which leaves an error of the order of tolerance^1.5.
@@ -153,6 +153,8 @@ def _expand(
         means += terms[:, :bins]
     ratio = counts / means
     deviance = 2 * (np.vecdot(counts, np.log(ratio)) + (means - counts) @ np.ones(bins))
+    if means.min() < LIFTED:
+        deviance += 2 * np.vecdot(counts * (means < LIFTED), model.lifts(parameters[:, :size]))
     weight = ratio / means
     pull = np.subtract(ratio, 1, out=ratio)
     weighted_templates = np.empty(0) if templates is None else weight * templates
