@@ -23,7 +23,13 @@ def parse_rows(text: str, row_type: type[Spec]) -> list[dict[str, str]]:
     Columns are matched by the fields' names or labels or, if the header has none of them, in order.
     """
     fields = list(row_type.inputs())
-    table = split_table(text, most_rows=MOST_ROWS, one_column=len(fields) == 1)
+    known = set().union(*map(_keys, fields))
+    table = split_table(
+        text,
+        most_rows=MOST_ROWS,
+        one_column=len(fields) == 1,
+        is_name=lambda name: _key(name) in known,
+    )
     matched = _by_name(table, fields) or _in_order(table, fields)
     if absent := [each for each in fields if each.required and each.name not in matched]:
         raise InputError(f"no column gives {absent[0].input.label!r}; {_expected(fields)}")
@@ -55,6 +61,10 @@ def _key(name: str) -> str:
     return "".join(filter(str.isalnum, split_unit(name)[0].casefold()))
 
 
+def _keys(field: Field) -> set[str]:
+    return {_key(name) for name in (field.name, field.input.label, field.input.option)} - {""}
+
+
 def _expected(fields: list[Field]) -> str:
     return "the columns are " + ", ".join(each.input.label for each in fields)
 
@@ -68,8 +78,7 @@ def _abbreviates(key: str, field: Field, fields: list[Field]) -> bool:
 def _by_name(table: list[Column], fields: list[Field]) -> dict[str, Column]:
     matched: dict[str, Column] = {}
     for field in fields:
-        keys = {_key(name) for name in (field.name, field.input.label, field.input.option)} - {""}
-        found = [column for column in table if _key(column.name) in keys]
+        found = [column for column in table if _key(column.name) in _keys(field)]
         found = found or [each for each in table if _abbreviates(_key(each.name), field, fields)]
         if len(found) > 1:
             raise InputError(f"two columns are named {found[0].name!r}")

@@ -10,10 +10,30 @@ SPACES = " "  # runs of spaces and tabs
 ANY_SPACE = ""  # no-break spaces too, which elsewhere separate thousands
 
 _ANY_SEPARATOR = re.compile(r"[\s,;|]+")
+_TIMES_TEN = re.compile(r"(?<=\d) *[×x*·] *10(\^[-+−]?\d+|[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)(?!\S)")
+_EXPONENT = str.maketrans("⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹−", "-+0123456789-", "^")
 
 
 def split_line(line: str, separator: str) -> list[str]:
     """The cells, without padding, quotes, or the empty ones at the end."""
+    if line.isascii() and "^" not in line:
+        return _split(line, separator)
+    if separator in {SPACES, ANY_SPACE}:
+        return _split(_with_exponents(line), separator)
+    cells = _split(line, separator)
+    return [plain if is_number(plain := _with_exponents(cell)) else cell for cell in cells]
+
+
+def _with_exponents(text: str) -> str:
+    """Powers of ten as papers print them.
+
+    >>> _with_exponents("3 × 10⁻⁹ 2.5x10^4")
+    '3e-9 2.5e4'
+    """
+    return _TIMES_TEN.sub(lambda power: "e" + power[1].translate(_EXPONENT), text)
+
+
+def _split(line: str, separator: str) -> list[str]:
     if separator == ANY_SPACE:
         return line.split()
     if separator == SPACES:
@@ -41,8 +61,10 @@ def find_separator(lines: Sequence[str], *, one_column: bool) -> str:
         if any("," not in line for line in headings[-1:] or with_digits):
             candidates.remove(",")
     scores = {each: sum(_splits_well(line, each) for line in with_digits) for each in candidates}
-    best = max(scores.values())
-    return next((each for each in candidates if 2 * scores[each] > best), SPACES)
+    if best := max(scores.values()):
+        return next(each for each in candidates if 2 * scores[each] > best)
+    # No cell is a plain number, as in a list of "3σ".
+    return next(each for each in candidates if each == SPACES or all(each in x for x in lines))
 
 
 def _splits_well(line: str, separator: str) -> bool:

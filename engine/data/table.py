@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from statistics import fmean
 from typing import NamedTuple
@@ -25,6 +25,11 @@ _END_COMMENT = re.compile(r"(?<=\d)\s+#\s.*")
 _DECORATION = re.compile(r'(?:[\s,;|"]*|[\s|:+]*[-=`]{3}[-=`\s|:+]*|sep=.)\Z')
 _TOTAL = re.compile(r"(grand )?(totals?|totale|sum|summe?|gesamt|Σ):?", re.IGNORECASE)
 _THREE_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}([., ])\d{3}")
+# Meant as a number, whether or not it reads as one: "<0.001", "−0.4σ", "1.2.3". Dates are not.
+_FIGURE = re.compile(
+    r"(?!\d+[-/:]\d|\d+\.\d+\.\d{4})[<>≤≥~≈ ]*[+\-−]?\.?\d(?:[^A-Za-z]|[eE](?=[-+−\d]))*(sigma)?"
+)
+_OPEN_QUOTE = re.compile(r'(^|[,;\t])"[^"]*$')
 
 
 class _Line(NamedTuple):
@@ -37,16 +42,34 @@ class _Line(NamedTuple):
         """Whether the line has a number, or nothing but marks for missing ones."""
         return any(map(is_number, self.cells)) or {*map(str.lower, self.cells)} <= MISSING
 
+    @property
+    def has_figure(self) -> bool:
+        return self.has_number or any(map(_FIGURE.fullmatch, self.cells))
 
-def split_table(text: str, *, most_rows: int, one_column: bool = False) -> list[Column]:
-    """The columns that hold anything. Titles, comments, blank rows and a total are left out."""
+    @property
+    def has_lone_quote(self) -> bool:
+        return self.text.count('"') % 2 == 1
+
+
+def split_table(
+    text: str,
+    *,
+    most_rows: int,
+    one_column: bool = False,
+    is_name: Callable[[str], bool] = lambda _: False,
+) -> list[Column]:
+    """The columns that hold anything. Titles, comments, blank rows and a total are left out.
+
+    A line of names that `is_name` knows is surely the header, so no row below it passes for one.
+    """
     texts, comments = _sort_lines(text, most_rows)
     sampled = spread(list(texts.values()))
     separator = find_separator(sampled, one_column=one_column)
     if len(texts) * fmean(len(split_line(line, separator)) for line in sampled) > MOST_CELLS:
         raise InputError(f"the table has more than {MOST_CELLS:,} cells, which is the limit")
     lines = [_Line(number, line, split_line(line, separator)) for number, line in texts.items()]
-    headings, rows = _find_rows(lines)
+    headings, rows = _find_rows(lines, is_name)
+    _check_quotes(headings, rows)
     if any(len(line.cells) > 1 and all(map(is_number, line.cells[:2])) for line in headings):
         raise _text_among_rows(headings[-1])
     if len(rows) > most_rows:
@@ -78,8 +101,8 @@ def _too_many_rows(most_rows: int) -> InputError:
 
 def _text_among_rows(line: _Line) -> InputError:
     return InputError(
-        f"line {line.number} ({quoted(line.text)}) is text among the rows; if there are several"
-        " tables, as HEPData writes for several quantities, keep only one"
+        f"line {line.number} ({quoted(line.text)}) is text among the rows; give it its numbers or"
+        " remove it, and if there are several tables, as HEPData writes, keep only one"
     )
 
 
@@ -107,10 +130,14 @@ def _usual_width(rows: Sequence[_Line]) -> int:
     return max(widths, key=lambda width: (widths[width], width))
 
 
-def _find_rows(lines: list[_Line]) -> tuple[list[_Line], list[_Line]]:
+def _find_rows(
+    lines: list[_Line], is_name: Callable[[str], bool]
+) -> tuple[list[_Line], list[_Line]]:
     """The lines above the data, and the rows of data."""
     sampled = [line for line in lines[:: len(lines) // SAMPLED + 1] if line.has_number]
     if not sampled:
+        if (start := _below_known_header(lines, is_name)) < len(lines):
+            return lines[:start], lines[start:]  # the fields may read what is no plain number: "3σ"
         raise InputError(f"there are no rows of numbers; it begins {quoted(lines[0].text)}")
     shapes = Counter(tuple(map(is_number, line.cells)) for line in sampled)
     shape = max(shapes, key=lambda each: (shapes[each], sum(each)))
@@ -123,11 +150,14 @@ def _find_rows(lines: list[_Line]) -> tuple[list[_Line], list[_Line]]:
         start = damaged
     while start > damaged and _resembles_row(lines[start - 1], len(shape)):
         start -= 1
+    while start and _has_figures(lines[start - 1], shape):
+        start -= 1
+    start = _below_known_header(lines[:start], is_name)
     if start == 0 and _is_numbered_header(lines):
         return [], lines[1:]
 
     end = len(lines)
-    while _is_footnote(lines[end - 1], len(shape)):
+    while _is_footnote(lines[end - 1], shape):
         end -= 1
     if end - start > 1 and any(map(_TOTAL.fullmatch, lines[end - 1].cells[:2])):
         end -= 1
@@ -144,8 +174,25 @@ def _resembles_row(line: _Line, width: int) -> bool:
     return len(line.cells) == width or 2 * sum(map(is_number, line.cells)) > len(line.cells)
 
 
-def _is_footnote(line: _Line, width: int) -> bool:
-    return width > 1 and not line.has_number and not line.text.lstrip()[0].isdigit()
+def _has_figures(line: _Line, shape: tuple[bool, ...]) -> bool:
+    """Whether the line tries to give a number wherever most rows have one."""
+    cells = [cell for cell, numeric in zip(line.cells, shape, strict=False) if numeric]
+    return len(line.cells) == len(shape) and bool(cells) and all(map(_FIGURE.fullmatch, cells))
+
+
+def _below_known_header(headings: list[_Line], is_name: Callable[[str], bool]) -> int:
+    """Where the rows start: after the last line of known names and any units, or after all."""
+    for place, line in reversed(list(enumerate(headings))):
+        if 2 * sum(map(is_name, line.cells)) > len(line.cells) > 1:
+            below = [cell for each in headings[place + 1 :] for cell in each.cells if cell]
+            return len(headings) if all(map(is_unit, below)) else place + 1
+    return len(headings)
+
+
+def _is_footnote(line: _Line, shape: tuple[bool, ...]) -> bool:
+    is_named_row = len(line.cells) == len(shape) and not shape[0]
+    is_row = line.has_number or line.text.lstrip()[0].isdigit() or is_named_row
+    return len(shape) > 1 and not (is_row or _has_figures(line, shape))
 
 
 def _is_numbered_header(lines: list[_Line]) -> bool:
@@ -207,12 +254,19 @@ def _has_row_names(rows: list[_Line]) -> bool:
     return all(row.cells[0] == str(count) for count, row in enumerate(rows, 1))
 
 
+def _check_quotes(headings: list[_Line], rows: list[_Line]) -> None:
+    """A title may hold a stray quote or a line break; the header and the rows may not."""
+    header = [line for line in headings[-1:] if len(line.cells) > 1]
+    is_continued = any(line.has_lone_quote for line in (*header, rows[0]))
+    for line in (*headings, *rows) if is_continued else rows:
+        if line.has_lone_quote and _OPEN_QUOTE.search(line.text):
+            raise InputError(f"line {line.number} ends inside a quoted cell; remove the line break")
+
+
 def _check_rows(rows: list[_Line], width: int, separator: str) -> None:
     spaced = separator in {SPACES, ANY_SPACE}
     for row in rows:
-        if row.text.count('"') % 2 and re.search(r'(^|[,;\t])"[^"]*$', row.text):
-            raise InputError(f"line {row.number} ends inside a quoted cell; remove the line break")
-        if width > 1 and not row.has_number:
+        if width > 1 and not row.has_figure:
             raise _text_among_rows(row)
         # Between spaces, an empty cell would shift its neighbours into the wrong columns.
         if any(map(is_number, row.cells[width:])) or (spaced and len(row.cells) < width):

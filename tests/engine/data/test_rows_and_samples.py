@@ -57,9 +57,31 @@ def test_a_first_row_with_a_bad_cell_is_kept_for_validation():
     assert [row["observed"] for row in rows] == ["lots", "3", "4"]
 
 
+@pytest.mark.parametrize("header", ["name,value\n", ""])
+@pytest.mark.parametrize("place", range(3))
+@pytest.mark.parametrize(
+    ("cell", "read"),
+    [("3 × 10⁻⁹", "3e-9"), ("2.5x10^4", "2.5e4"), ("<0.001", "<0.001"), ("-0.4σ", "-0.4σ")],
+)
+def test_a_row_is_never_taken_for_a_title_or_a_footnote(header, place, cell, read):
+    cells, expected = ["0.5", "0.2"], ["0.5", "0.2"]
+    cells.insert(place, cell)
+    expected.insert(place, read)
+    text = header + "\n".join(map(",".join, zip("ABC", cells, strict=True)))
+    assert [row["value"] for row in parse_rows(text, Source)] == expected
+
+
+def test_rows_need_no_plain_number_under_a_known_header():
+    assert [row["value"] for row in parse_rows("name,value\nA,3σ\nB,4σ", Source)] == ["3σ", "4σ"]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("name,observed,background\nA,,\nB,3,2\nC,4,1", "line 2 .* text among the rows"),
+        ("name,observed,background\nA,3,2\nB,4,1\nC,n/a,?", "line 4 .* text among the rows"),
+        ('name,observed,background\n"two\nlines",3,2\nB,4,1', "line 2 ends inside a quoted cell"),
+        ('name,"observed\nevents",background\nA,3,2', "line 1 ends inside a quoted cell"),
         ("observed,uncertainty\n3,1", "no column gives 'Background'"),
         ("observed,background,err\n3,1,0.5", "column 'err' is not known"),
         ("bkg,obs\n8,30", "column 'bkg' is not known"),
@@ -79,6 +101,9 @@ def test_rows_that_do_not_match(text, cause):
         "mass [GeV]\r\n1.5\r\n−2\r\n4.025e1\r\n\r\n",
         "1,5\n-2\n40,25",
         "Masse\n1,5\n-2,0\n40,25",
+        "15 × 10⁻¹\n-2\n4.025 x 10^1",
+        "2018-05-01\n1.5\n-2\n40.25",
+        "01.05.2018\n1.5\n-2\n40.25",
         "1.5,-2,40.25",
         "1.5, -2, 40.25",
         "1,5 -2 40,25",
@@ -99,6 +124,7 @@ def test_a_long_line_of_values():
     [
         ("1\n2\nthree\n4", "line 3, .*'three' is not a number"),
         ("x\nNaN\n2\n4", "line 2, .*missing"),
+        ("x\n1.2.3\n2\n4", "line 2, .*'1.2.3' is not a number"),
         ("1\n2\n-", "line 3, .*missing"),
         ("a,b\n1,2\n3,4", "one column of numbers, but there are 2"),
         ("1,5\n2,25", "if the commas are decimal"),
