@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
-    QHeaderView,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
@@ -24,6 +23,8 @@ Index = QModelIndex | QPersistentModelIndex
 Cells = Mapping[str, str]  # one row's text by column; an absent cell takes its default
 Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
+_ROWS_MEASURED = 20
+_CELL_PADDING = 8
 
 
 def _cells(entry: Spec | Cells) -> Cells:
@@ -150,10 +151,31 @@ class _Grid(QTableView):
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setHighlightSections(False)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setMinimumSectionSize(max(map(header.sectionSizeHint, range(header.count()))))
+        rows.modelReset.connect(self._fit_columns)
+        rows.dataChanged.connect(self._fit_columns)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
         self.setFixedHeight(11 * self.verticalHeader().defaultSectionSize())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """Each column has room for its title, and the rest goes first to cells that need it."""
+        rows, measure = self._rows, self.fontMetrics().horizontalAdvance
+        titles, lacking = [], []
+        for place in range(rows.columnCount()):
+            cells = (
+                rows.index(number, place) for number in range(rows.rowCount())[:_ROWS_MEASURED]
+            )
+            title = measure(rows.headerData(place, Qt.Orientation.Horizontal))
+            titles.append(title + _CELL_PADDING)
+            lacking.append(max([title, *(measure(cell.data()) for cell in cells)]) - title)
+        spare = max(self.viewport().width() - sum(titles), 0)
+        share = min(spare / (sum(lacking) or 1), 1)
+        padding = max(spare - sum(lacking), 0) // len(titles)
+        for place, (title, lack) in enumerate(zip(titles, lacking, strict=True)):
+            self.setColumnWidth(place, title + int(share * lack) + padding)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         keys = QKeySequence.StandardKey

@@ -1,9 +1,9 @@
 """A report's table. It is as tall as its rows, up to a limit, so that the page scrolls."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QFrame, QTableView
 
@@ -14,7 +14,7 @@ from app.widgets.basics import button, column, emphasised, label, row, show_text
 from app.widgets.veil import Veil
 
 MOST_ROWS_SHOWN = 24  # a longer table scrolls within itself, and its notes do not wrap
-CELL_PADDING = 24
+CELL_PADDING = (10, 24)  # the least, and what is used if there is room
 MOST_COLUMN_PIXELS = 420
 LEAST_NOTE_PIXELS = 160
 Index = QModelIndex | QPersistentModelIndex
@@ -84,8 +84,11 @@ class _Cells(QAbstractTableModel):
 
 
 class _Grid(QTableView):
-    def __init__(self) -> None:
+    def __init__(self, on_resized: Callable[[], None]) -> None:
         super().__init__()
+        # Not at once: a layout that is resizing this grid would miss the change in its height.
+        self._resized = QTimer(self, singleShot=True, interval=0)
+        self._resized.timeout.connect(on_resized)
         self._bold = QFont(self.font())
         self._bold.setBold(True)
         self.cells = _Cells(self._bold)
@@ -99,18 +102,34 @@ class _Grid(QTableView):
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setMinimumSectionSize(0)
 
-    def fit(self) -> None:
-        """Sizes come from the longest texts: Qt's own way asks Python about every cell."""
-        cells, metrics = self.cells, QFontMetrics(self._bold)
+    def _text_width(self, place: int) -> int:
+        """From the longest texts: Qt's own way asks Python about every cell."""
+        cells, plain, bold = self.cells, self.fontMetrics(), QFontMetrics(self._bold)
+        texts = [cells.text(number, place) for number in range(len(cells.rows))]
+        marked = [text for text, entry in zip(texts, cells.rows, strict=True) if entry.marked]
+        widths = [
+            metrics.horizontalAdvance(text)
+            for metrics, group in ((plain, texts), (bold, marked))
+            for text in sorted(group, key=len)[-MOST_ROWS_SHOWN:]
+        ]
+        widest = max([plain.horizontalAdvance(cells.columns[place]), *widths])
+        return min(widest, MOST_COLUMN_PIXELS)
+
+    def fit(self) -> bool:
+        """Size the rows and columns, and say whether the notes have a place beside their rows."""
+        cells = self.cells
         numbers, last = range(len(cells.rows)), len(cells.columns)
-        for place, title in enumerate(cells.columns):
-            texts = sorted((cells.text(number, place) for number in numbers), key=len)[-5:]
-            widest = max(map(metrics.horizontalAdvance, [title, *texts]))
-            self.setColumnWidth(place, min(widest + CELL_PADDING, MOST_COLUMN_PIXELS))
         is_long = len(cells.rows) > MOST_ROWS_SHOWN
-        spare = self.width() - 10 * is_long - sum(map(self.columnWidth, range(last)))
-        least = LEAST_NOTE_PIXELS if any(entry.note for entry in cells.rows) else 0
-        self.setColumnWidth(last, note_width := max(spare, least))
+        widths = [self._text_width(place) for place in range(last)]
+        room = self.width() - 10 * is_long - sum(widths)
+        tight, loose = CELL_PADDING
+        has_notes = is_long or room - tight * last >= LEAST_NOTE_PIXELS
+        least = LEAST_NOTE_PIXELS if has_notes and any(entry.note for entry in cells.rows) else 0
+        padding = min(max((room - least) // (last or 1), tight), loose)
+        for place, width in enumerate(widths):
+            self.setColumnWidth(place, width + padding)
+        spare = room - padding * last
+        self.setColumnWidth(last, note_width := max(spare, least) if has_notes else 0)
         self.setWordWrap(not is_long)
         policy = Qt.ScrollBarPolicy
         self.setVerticalScrollBarPolicy(
@@ -118,18 +137,19 @@ class _Grid(QTableView):
         )
         shown = numbers[:MOST_ROWS_SHOWN]
         for number in shown:
-            note = "" if is_long else cells.rows[number].note
+            note = cells.rows[number].note if has_notes and not is_long else ""
             wrapped = self.fontMetrics().boundingRect(
                 0, 0, note_width - 10, 0, Qt.TextFlag.TextWordWrap, note or " "
             )
             self.setRowHeight(number, wrapped.height() + 8)
         height = self.horizontalHeader().sizeHint().height() + sum(map(self.rowHeight, shown))
         self.setFixedHeight(height + 10 * (spare < least))
+        return has_notes
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
-            self.fit()
+            self._resized.start()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not event.matches(QKeySequence.StandardKey.Copy):
@@ -153,14 +173,15 @@ class TableView(QFrame):
         self.setProperty("role", "card")
         self._table = Table("", "", (), ())
         self._title = emphasised(label(wrap=True))
-        self.grid = _Grid()
+        self.grid = _Grid(self._fit)
+        self.notes = label(role="muted", wrap=True)
         self._footnote = label(role="muted", wrap=True)
         self.more = button("", self._refresh, "link")
         self.more.setCheckable(True)
         self.copy = copy_button(self.text, "Copy the whole table, to paste into a spreadsheet.")
         header = row(self._title, self.more, self.copy)
         header.setStretchFactor(self._title, 1)
-        layout = column(header, self.grid, self._footnote, gap=4)
+        layout = column(header, self.grid, self.notes, self._footnote, gap=4)
         layout.setContentsMargins(10, 6, 8, 8)
         self.setLayout(layout)
         self.veil = Veil(self)
@@ -183,4 +204,12 @@ class TableView(QFrame):
         self.more.setVisible(any(entry.folded and not entry.marked for entry in table.rows))
         self.more.setText("Show fewer" if is_open else f"Show {len(table.rows) - len(rows):,} more")
         self.grid.cells.set_content(table.columns, rows)
-        self.grid.fit()
+        self._fit()
+
+    def _fit(self) -> None:
+        """Notes with no room beside their rows stand under the table."""
+        names: dict[str, list[str]] = {}
+        for entry in () if self.grid.fit() else self.grid.cells.rows:
+            if entry.note:
+                names.setdefault(entry.note, []).append(entry.cells[0])
+        show_text(self.notes, "\n".join(f"{'; '.join(names[note])}: {note}" for note in names))
