@@ -118,3 +118,20 @@ def test_the_whole_report_at_odd_inputs(seed):
     results = final(spec.steps())
     assert "nan" not in repr(PANEL.report(spec, results, Convention()).tables)
     json.dumps(PANEL.summary(spec, results), allow_nan=False)
+
+
+@pytest.mark.parametrize(("value", "is_trusted"), [("-5.9", True), ("-6.1", False)])
+def test_a_background_over_three_uncertainties_below_zero_shows_no_sigma(value, is_trusted):
+    changes = {"background.value": value, "background.origin": "gaussian"}
+    report, summary = brief(OPENING.edited(changes))
+    assert summary["trusted"] == ("σ" in report.answer.headline) == is_trusted
+
+
+def test_an_excess_that_the_trials_explain_is_not_called_no_excess():
+    assert brief(OPENING.edited({"trials": "1e6"}))[0].answer.headline == "Not significant"
+
+
+def test_false_alarms_have_no_columns_until_they_are_summed():
+    table = brief(OPENING)[0].tables[0]
+    assert table.columns == ("Method", "p", "σ, one-sided")
+    assert "False alarms" not in table.footnote

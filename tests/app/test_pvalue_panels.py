@@ -151,3 +151,14 @@ def test_tiny_p_values_survive_the_table(command):
 )
 def test_bad_input_is_named(command, line, table, cause):
     assert cause in command(line, table)
+
+
+def test_a_last_row_that_is_no_plain_number_still_counts(command):
+    found = command("combine", "name,p\nA,0.5\nB,0.2\nC,3 x 10^-9\n")
+    assert 10 ** found["answer"]["log10_p"] == pytest.approx(3 * 3e-9)
+    assert "row 3" in command("combine", "name,p\nA,0.5\nB,0.2\nC,<0.001\n")
+
+
+def test_a_region_far_below_zero_gets_no_answer(command):
+    found = command("regions --origin gaussian", "observed,background,error\n1,-50,1\n4,-2,1\n")
+    assert [region["z"] is None for region in found["regions"]] == [True, False]

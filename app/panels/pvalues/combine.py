@@ -29,9 +29,9 @@ def _answer(spec: SeveralPValues, results: Results, sides: Sides) -> Answer:
         return Answer("No combination can be given", details=(_TITLES[spec.method],))
     if spec.method is Rule.CORRECTED:
         best = found.corrected.best
+        local = corrections.best_text(Probability(found.ln_p[best]), _names(spec)[best], sides)
         details = (
-            f"{Probability(found.ln_p[best]).sigma_text(sides).capitalize()} local in "
-            f"{_names(spec)[best]} · {sides} · corrected for {found.corrected.looks:,}, by Holm",
+            f"{local} · {sides} · corrected for {found.corrected.looks:,}, by Holm",
             corrections.passing_text(found.corrected),
         )
     else:

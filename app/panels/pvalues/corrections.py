@@ -27,6 +27,10 @@ def headline(p: Probability, sides: Sides, *, is_combined: bool) -> str:
     return f"{p.sigma_text(sides)} {'combined' if is_combined else 'global'}"
 
 
+def best_text(local: Probability, name: str, sides: Sides) -> str:
+    return f"{local.sigma_text(sides)} local in {name}" if local.is_excess else "No excess"
+
+
 def p_texts(ln_p: Floats) -> list[str]:
     return ["—" if ln != ln else power_of_ten_text(ln / LN_10) for ln in ln_p.tolist()]
 

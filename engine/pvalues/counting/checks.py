@@ -10,6 +10,8 @@ from engine.pvalues.counting.origins import Origin
 from engine.pvalues.counting.significance import Significance
 
 ORIGIN_SPREAD_SIGMA = 0.3
+# Further below zero no true background fits, and one event would give any σ: 5.6σ over −50 ± 1.
+DEEPEST_BACKGROUND_SIGMA = 3
 ORIGIN_WORDS = {
     Origin.GAUSSIAN: "a Gaussian measurement",
     Origin.COUNT: "a control count",
@@ -50,6 +52,13 @@ def _background(background: Background, result: Significance) -> Check:
     if isinstance(background, Bounded):
         return check(
             Verdict.PASSED, "Worst case taken", "It holds for any background within the range."
+        )
+    if x < -DEEPEST_BACKGROUND_SIGMA * s:
+        return check(
+            Verdict.VOID,
+            "Background far below zero",
+            f"It is over {DEEPEST_BACKGROUND_SIGMA} times its uncertainty below zero, which no "
+            "true background explains. Check the subtraction that gave it, and its uncertainty.",
         )
     if x <= 0:
         if isinstance(background, Measured):

@@ -148,9 +148,8 @@ def _integrated(model: Density, bins: Histogram, field: str) -> Floats:
     change = (coarse - fine) ** 2 / np.maximum(coarse + fine, 1 / LARGEST)
     if diverges or 2 * change.sum() * max(bins.contents.sum(), 100) > 0.01:
         at = int((fine - coarse if diverges else change).argmax())
-        raise InputError(
-            f"the density is infinite, or too sharp to integrate, near {bins.centres[at]:g}", field
-        )
+        place = f"in the bin from {bins.lows[at]:g} to {bins.highs[at]:g}"
+        raise InputError(f"the density is infinite, or too sharp to integrate, {place}", field)
     return np.asarray(fine)
 
 

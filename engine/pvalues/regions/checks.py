@@ -8,7 +8,7 @@ import numpy as np
 from engine.core.arrays import Flags
 from engine.core.check import Check, Verdict
 from engine.core.probability import Probability, Sides
-from engine.pvalues.counting.checks import ORIGIN_SPREAD_SIGMA
+from engine.pvalues.counting.checks import DEEPEST_BACKGROUND_SIGMA, ORIGIN_SPREAD_SIGMA
 from engine.pvalues.counting.origins import Origin
 from engine.pvalues.regions.calibration import LEAST_EFFECTIVE_TOYS, Calibration
 from engine.pvalues.regions.joint import JointFit
@@ -32,7 +32,8 @@ def table_checks(columns: Columns, names: Sequence[str], *, is_joint: bool) -> I
             Verdict.VOID if is_void else Verdict.WARNING,
             "Background at or below zero",
             f"No answer for {named(unusable)}. If a subtraction gave the background, enter its "
-            "uncertainty, of Gaussian origin. An empty control region is not a background of 0.",
+            f"uncertainty, of Gaussian origin; it may lie up to {DEEPEST_BACKGROUND_SIGMA} times "
+            "that below zero. An empty control region is not a background of 0.",
         )
     elif (vague := columns.s > columns.x * (1 + 1e-9)).any():
         explanation = f"In {named(vague)}, the answer depends on the shape assumed for it."

@@ -14,6 +14,7 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.spec import Input, Spec, WholeNumber
 from engine.pvalues.counting.backgrounds import Size, Uncertainty
+from engine.pvalues.counting.checks import DEEPEST_BACKGROUND_SIGMA
 from engine.pvalues.counting.counts import LARGEST, Counts, size_fault
 from engine.pvalues.counting.experiment import CountingExperiment
 from engine.pvalues.counting.origins import Origin, answer_rule
@@ -97,7 +98,8 @@ class Columns:
     @property
     def is_usable(self) -> Flags:
         """As for one count, only a Gaussian measurement can put a background at or below zero."""
-        return np.asarray((self.x > 0) | ((self.s > 0) & (self.origins == Origin.GAUSSIAN)))
+        is_near_zero = (self.s > 0) & (self.x >= -DEEPEST_BACKGROUND_SIGMA * self.s)
+        return np.asarray((self.x > 0) | (is_near_zero & (self.origins == Origin.GAUSSIAN)))
 
     def alone(self, row: int) -> CountingExperiment:
         background = {"value": self.x[row], "uncertainty": self.s[row], "origin": self.origins[row]}

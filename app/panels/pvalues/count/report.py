@@ -18,8 +18,8 @@ def report(spec: CountingExperiment, results: Results, convention: Convention) -
         reason = "The background, as it is entered, does not support one."
         return Report(Answer("No significance can be given", details=(reason,)), checks)
     headline = result.p.sigma_text(convention.sides)
-    if not result.p.is_excess:
-        headline = headline.capitalize()
+    if not result.p.is_excess:  # the trials factor can take p past ½ though there is an excess
+        headline = "Not significant" if result.local and result.local.is_excess else "No excess"
     elif result.trials > 1:
         headline += " global"
     all_figures = (

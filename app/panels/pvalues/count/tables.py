@@ -56,7 +56,7 @@ def methods(results: Results, convention: Convention) -> Table:
     result, alarms = results[ANSWER], results.get(FALSE_ALARMS) or {}
     columns: tuple[str, ...] = ("Method", "p", f"σ, {convention.sides}")
     listed = listed_methods(results)
-    if len(listed) > 1:
+    if alarms:
         columns += ("False alarms", "× p", "Verdict")
     if "answer" in alarms:
         listed.insert(0, Listed("answer", PValue("The answer", result.local), True, False))
@@ -85,10 +85,12 @@ def _methods_footnote(results: Results) -> str:
     if (comparison := results.get(COMPARISON)) is None:
         return ""
     origins = ", ".join(ORIGIN_NAMES[origin] for origin in results[ANSWER].estimate.origins)
-    low, high = (rounded(end, 4) for end in comparison.interval)
-    return (
+    alarms = (
         "False alarms: the chance, with no signal, of a p-value as small as the row's: "
         f"the worst over the background's 95% interval and the origins in play ({origins}). "
+    )
+    low, high = (rounded(end, 4) for end in comparison.interval)
+    return (alarms if results.get(FALSE_ALARMS) else "") + (
         f"With no signal the background fits as {rounded(comparison.null_fit, 5)}, and "
         f"−2 ln λ = {comparison.q:.2f}. The confidence-interval methods use [{low}, {high}]."
     )

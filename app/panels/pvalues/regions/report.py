@@ -67,8 +67,7 @@ def _error(results: Results) -> str:
 def _details(spec: SeveralRegions, results: Results, sides: Sides) -> Iterator[str]:
     if found := results.get(CORRECTED):
         local = Probability(results[SINGLY].ln_p[found.best])
-        name = spec.names[found.best]
-        best = f"{local.sigma_text(sides)} local in {name}" if local.is_excess else "No excess"
+        best = corrections.best_text(local, spec.names[found.best], sides)
         yield f"{best} · {sides} · corrected for {found.looks:,} looked at, by Holm"
         yield corrections.passing_text(found)
 

@@ -40,7 +40,13 @@ X = np.random.default_rng(2).normal(size=12)
         (binned([1, 2]), "normal mean=1", "chi2", "null.sigma", "known shape"),
         (binned([1, 2], [-1, 0, 1]), "exponential mean=1", "chi2", "", "no events from -1 to 0"),
         (binned([1, 2], [0, 2, 4]), "poisson", "chi2", "null", "1 wide"),
-        (binned([1, 2]), "density density=1/x", "chi2", "null", "too sharp to integrate"),
+        (
+            binned([1, 2]),
+            "density density=1/x",
+            "chi2",
+            "null",
+            "integrate, in the bin from 0 to 1",
+        ),
         (binned([1, 2]), "poisson", "runs", "statistic", "does not keep the order"),
     ],
 )
