@@ -62,7 +62,9 @@ def _read_text(path: Path) -> str:
         if re.match(start, data[:4096]):
             raise InputError(f"this is {description}, not a text table; save the data as CSV")
     check_size(len(data))
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # A table is not prose, so the library's idea of untidy text must not reject or rank a reading.
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf"))
+    text = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
     if text is None:
         raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8 CSV")
     return str(text)
