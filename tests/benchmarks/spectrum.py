@@ -85,7 +85,7 @@ def five_sigma(name, workload):
 def command_line(options):
     """The wall time and the peak memory of a whole command, on W2 with a 5σ peak."""
     workload = WORKLOADS["W2"]
-    counts = replace(workload, means=workload.means + 560 * workload.templates()[30]).toys(1)[0]
+    counts = replace(workload, means=workload.means + 640 * workload.templates()[30]).toys(1)[0]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "spectrum.txt")
         np.savetxt(file, np.c_[workload.edges[:-1], workload.edges[1:], counts], fmt="%g")

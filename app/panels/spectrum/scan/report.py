@@ -103,7 +103,7 @@ def _global_table(spec: BumpSearch, estimates: dict[Method, GlobalP], sides: Sid
                 cells[2] = f"{tally.toys:,}"
                 if method is not Method.GAUSSIAN:
                     cells[3:] = f"{tally.retried:,}", f"{tally.failed:,}"
-                note = "No toy reached the data; this is the 95% limit." * tally.is_limit
+                note = "No toy reached the data: a 95% limit." * tally.is_limit
         rows.append(Row((title, *cells), marked=method is spec.method, note=note))
     return Table(
         "global",
