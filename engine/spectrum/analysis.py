@@ -159,8 +159,10 @@ class BumpSearch(Analysis):
         each, bound = seconds_per_toy(found, method), GlobalP.bound(found)
         if method is not self.method or not (self.toys or self.precision):
             matters = method is self.method and is_trusted(check_search(found, bound, {}))
-            most = int(min(max((8 if matters else 1) / each, 400), 1e6 if matters else 1e5))
-            return Goal(most, DEFAULT_PRECISION, min(most, 2000)), 0
+            most = int(min(max((4 if matters else 1) / each, 200), 1e6 if matters else 1e5))
+            # Far out, p needs more toys for each percent, and its σ fewer.
+            precision = DEFAULT_PRECISION * min(max(found.largest_q / 100, 1), 5)
+            return Goal(most, precision, min(most, 2000)), 0
         if self.precision is None:
             return Goal(self.toys or 1), (self.toys or 1) * each
         precision = self.precision.of(1)

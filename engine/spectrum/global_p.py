@@ -77,6 +77,8 @@ def _is_in_tail(found: Search) -> bool:
 def seconds_per_toy(found: Search, method: Method) -> float:
     """Roughly, to size the chunks and the default number of toys."""
     drawing = 4e-8 * (len(found.background) + len(found.positions))
+    if method is Method.IMPORTANCE and _is_in_tail(found):
+        return drawing + max(found.seconds_per_scan, found.seconds_per_peak)
     return drawing if method is Method.GAUSSIAN else drawing + found.seconds_per_scan
 
 

@@ -47,13 +47,12 @@ class Scanner:
     def batch_rows(self) -> int:
         return max(BATCH_NUMBERS // self.model.terms, 4)
 
-    def time_toys(self) -> Generator[Progress, None, float]:
-        """Roughly the seconds that a toy takes, from the work on a few.
+    def time_toys(self, means: Floats) -> Generator[Progress, None, float]:
+        """Roughly the seconds that a toy with these means takes, from the work on a few.
 
         Work is counted, not timed, so that runs sized by it are the same on every machine.
         """
-        means = self.model.means
-        counts = np.random.default_rng(0).poisson(means, (_PILOT_TOYS, len(means)))
+        counts = np.random.default_rng(0).poisson(np.maximum(means, 0), (_PILOT_TOYS, len(means)))
         scanning = self.begin(counts.astype(float))
         for fraction in scanning.climb():
             yield Progress("Sizing the toys", fraction)

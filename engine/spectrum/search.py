@@ -49,6 +49,7 @@ class Search:
     background_bump: float | None  # where the background has a peak like a signal's
     rival: Rival | None
     seconds_per_scan: float  # of one toy, roughly
+    seconds_per_peak: float  # of one that has a peak like the data's
 
     @property
     def background(self) -> Floats:
@@ -130,7 +131,7 @@ def search(
         )
     # A large peak must not be voided because its width was given a little wrong.
     free = yield from freed(spectrum, scan.best, Progress("Checks", 0))
-    widest = widths[0].of(scan.best.position)
+    widest, background = widths[0].of(scan.best.position), directions.background.means
     yield Search(
         spectrum=spectrum,
         empty_bins_left_out=0 if fit_range else len(data.lows) - len(spectrum.lows),
@@ -149,9 +150,10 @@ def search(
         best=scan.best,
         goodness=goodness_of_fit(spectrum.contents, free.means, free.model.size + 3),
         lookalike=(yield from best_lookalike(spectrum, directions, scan.best.sigma)),
-        background_bump=narrow_bump(spectrum, directions.background.means, widest),
+        background_bump=narrow_bump(spectrum, background, widest),
         rival=(yield from choice.contest.rival(peak)) if forced else None,
-        seconds_per_scan=(yield from Scanner.of(directions, q=16).time_toys()),
+        seconds_per_scan=(yield from Scanner.of(directions, q=16).time_toys(background)),
+        seconds_per_peak=(yield from Scanner.of(directions, q=peak.q).time_toys(scan.best.means)),
     )
 
 

@@ -267,3 +267,11 @@ class TestRealSpectra:
     def test_weighted_and_subtracted_spectra_are_refused(self, read, name):
         with pytest.raises(InputError, match="raw number of events"):
             analyse(read(name))
+
+
+def test_the_default_toys_are_budgeted_for_the_cost_of_a_large_peak():
+    spec = BumpSearch.of({"data": spectrum(peak(500, 150, 0.7)), "width": "0.5"})
+    results = next(step for step in spec.steps() if getattr(step, "finished", None))
+    _, weighted, *_ = spec.parts(results)
+    assert results[SEARCH].seconds_per_peak > 5 * results[SEARCH].seconds_per_scan
+    assert weighted.goal.most_toys < 10_000
