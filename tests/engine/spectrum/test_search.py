@@ -270,8 +270,9 @@ class TestRealSpectra:
 
 
 def test_the_default_toys_are_budgeted_for_the_cost_of_a_large_peak():
-    spec = BumpSearch.of({"data": spectrum(peak(500, 150, 0.7)), "width": "0.5"})
+    data = spectrum(TestLargePeaks.FALLING + peak(2e4, 150, 6))
+    spec = BumpSearch.of({"data": data, "width": "6"})
     results = next(step for step in spec.steps() if getattr(step, "finished", None))
     _, weighted, *_ = spec.parts(results)
     assert results[SEARCH].seconds_per_peak > 5 * results[SEARCH].seconds_per_scan
-    assert weighted.goal.most_toys < 10_000
+    assert weighted.goal.most_toys * results[SEARCH].seconds_per_peak < 5
