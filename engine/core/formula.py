@@ -12,7 +12,7 @@ from scipy.special import erf, erfc
 
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
-from engine.core.quantities import parse_number
+from engine.core.quantities import FROM_SUPERSCRIPT, parse_number
 
 MOST_CHARACTERS = 1000
 MOST_NESTING = 30
@@ -62,7 +62,6 @@ _BINDING = {"or": 1, "and": 2, "+": 5, "-": 5, "*": 6, "/": 6, "^": 8}
 _BINDING |= dict.fromkeys(_COMPARISONS, 4)
 _PREFIX_BINDING = {"not": 3, "+": 7, "-": 7}  # so −x^2 is −(x^2)
 _SPELLINGS = {"**": "^", "−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!=", "=": "=="}
-_SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)"
     r"|(?P<power>⁻?[⁰¹²³⁴-⁹]+)"
@@ -159,7 +158,7 @@ class _Parser:
             if kind == "stray":
                 raise InputError(f"{token!r} cannot be used in a formula")
             if kind == "power":
-                self._tokens += [("sign", "^"), ("number", token.translate(_SUPERSCRIPTS))]
+                self._tokens += [("sign", "^"), ("number", token.translate(FROM_SUPERSCRIPT))]
             else:
                 kind = "sign" if token in ("and", "or", "not") else kind
                 self._tokens.append((kind, _SPELLINGS.get(token, token)))

@@ -10,6 +10,8 @@ import numpy as np
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
 
+FROM_SUPERSCRIPT = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
+
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # A dash separates two numbers only where it cannot be a sign or part of an exponent.
 _SEPARATOR = re.compile(r"\s*(?::|–|\.\.|\bto\b|(?<=[\d.])-|(?<=[\d.])\s+-\s)\s*")

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from engine.core.arrays import Flags, Floats
+from engine.core.arrays import Flags, Floats, Indices
 from engine.core.probability import Probability
 
 LIMIT_LEVEL = 0.95
@@ -23,7 +23,7 @@ class TailTally:
     ln_weight: float  # ln Σw over the hits
     ln_squares: float  # ln Σw²
     statistic_sum: float  # unweighted
-    ln_histogram: Floats  # ln Σw for the toys from each edge to the next, or beyond the last
+    histogram: Indices  # unweighted: the toys from each edge to the next, or beyond the last
     retried: int
     failed: int
 
@@ -43,20 +43,16 @@ class TailTally:
         hits = int(hit.sum())
         bins = np.maximum(np.searchsorted(edges, statistic, side="right") - 1, 0)
         if ln_weights is None:
-            with np.errstate(divide="ignore"):
-                ln_weight = ln_squares = float(np.log(hits))
-                ln_histogram = np.log(np.bincount(bins, minlength=len(edges)))
+            ln_weight = ln_squares = math.log(hits) if hits else -math.inf
         else:
             ln_weight, ln_squares = _ln_sum(ln_weights[hit]), _ln_sum(2 * ln_weights[hit])
-            ln_histogram = np.full(len(edges), -np.inf)
-            np.logaddexp.at(ln_histogram, bins, ln_weights)
         return cls(
             len(statistic),
             hits,
             ln_weight,
             ln_squares,
             float(statistic.sum()),
-            ln_histogram,
+            np.bincount(bins, minlength=len(edges)),
             0 if retried is None else int(retried.sum()),
             0 if failed is None else int(failed.sum()),
         )
@@ -68,7 +64,7 @@ class TailTally:
             float(np.logaddexp(self.ln_weight, other.ln_weight)),
             float(np.logaddexp(self.ln_squares, other.ln_squares)),
             self.statistic_sum + other.statistic_sum,
-            np.logaddexp(self.ln_histogram, other.ln_histogram),
+            self.histogram + other.histogram,
             self.retried + other.retried,
             self.failed + other.failed,
         )
@@ -100,6 +96,7 @@ class TailTally:
     def mean_statistic(self) -> float:
         return self.statistic_sum / self.toys
 
+    @np.errstate(divide="ignore")
     def ln_survival(self) -> Floats:
-        """ln Pr(statistic ≥ edge), for each edge."""
-        return np.logaddexp.accumulate(self.ln_histogram[::-1])[::-1] - math.log(self.toys)
+        """ln of the share of toys at or beyond each edge, whatever their weights."""
+        return np.asarray(np.log(np.cumsum(self.histogram[::-1])[::-1] / self.toys))

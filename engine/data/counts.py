@@ -92,10 +92,10 @@ def _check_not_a_density(histogram: Histogram) -> None:
         weights = (1 / contents + 0.03**2) ** -0.5
         line = weights[:, None] * np.vander((x[near] - x[edge]) / histogram.widths[edge], 2)
         readings = np.log(contents)[:, None] - np.outer(ln_widths[near], [1, 0])
-        as_counts, as_density = np.linalg.lstsq(line, weights[:, None] * readings)[1]
+        if_counts, if_density = np.linalg.lstsq(line, weights[:, None] * readings)[1]
         # Where neither reading fits, the spectrum has structure there, and that tells nothing.
-        evidence += (as_counts - as_density) / max(
-            min(as_counts, as_density) / len(contents), 1
+        evidence += (if_counts - if_density) / max(
+            min(if_counts, if_density) / len(contents), 1
         ) ** 2
     if evidence > 9:  # true counts get this far about once in a thousand, at worst
         raise InputError(

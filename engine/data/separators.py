@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Sequence
 
+from engine.core.quantities import FROM_SUPERSCRIPT
 from engine.data.numerals import is_number
 
 SPACES = " "  # runs of spaces and tabs
@@ -11,7 +12,7 @@ ANY_SPACE = ""  # no-break spaces too, which elsewhere separate thousands
 
 _ANY_SEPARATOR = re.compile(r"[\s,;|]+")
 _TIMES_TEN = re.compile(r"(?<=\d) *[×x*·] *10(\^[-+−]?\d+|[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)(?!\S)")
-_EXPONENT = str.maketrans("⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹−", "-+0123456789-", "^")
+_EXPONENT = FROM_SUPERSCRIPT | str.maketrans("⁺", "+", "^")
 
 
 def split_line(line: str, separator: str) -> list[str]:

@@ -9,13 +9,12 @@ from pydantic import BeforeValidator, Field
 
 from engine.core.errors import InputError
 from engine.core.probability import Probability
-from engine.core.quantities import parse_number
+from engine.core.quantities import FROM_SUPERSCRIPT, parse_number
 from engine.core.spec import AsText, Number
 
 LARGEST_SIGMA = 10**4
 _LEAST_EXPONENT = -(10**7)
 _DIGITS = Context(prec=20)
-_PLAIN = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
 _TIMES_TEN = re.compile(r"(?:^|\s*[×x*·]\s*)10(?:\^|\*\*|(?=⁻))\{?([^{}]+)\}?$")
 
 
@@ -29,7 +28,7 @@ class TypedP:
     def parse(cls, text: str) -> Self:
         plain = text.strip()
         if power := _TIMES_TEN.search(plain):
-            plain = f"{plain[: power.start()] or 1}e{power[1].translate(_PLAIN)}"
+            plain = f"{plain[: power.start()] or 1}e{power[1].translate(FROM_SUPERSCRIPT)}"
         if "σ" in plain or "sigma" in plain.lower():
             raise InputError(f"{plain!r} is a significance, where a p-value is needed")
         number = plain.removesuffix("%").strip().replace("−", "-")

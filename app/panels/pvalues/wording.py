@@ -28,3 +28,8 @@ def rounded(value: float, digits: int = 3) -> str:
     """So many significant digits, with every digit before the point kept."""
     text = f"{value:.0f}" if 10**digits <= abs(value) + 0.5 < 1e15 else f"{value:.{digits}g}"
     return text.replace("-", "−")
+
+
+def percent_text(share: Probability) -> str:
+    """A percentage where that is the usual way to say it."""
+    return f"{100 * share.p:.3g}%" if share.p >= 1e-3 else share.text()

@@ -5,15 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from app.panels.panel import Form, Panel, json_number, json_significance
+from app.panels.pvalues.wording import percent_text
 from app.report import Answer, Axis, Convention, Curve, Figure, Ink, Points, Report, Row, Table
 from engine.core.analysis import Results
-from engine.core.probability import LN_10, Probability, Sides, power_of_ten_text
+from engine.core.probability import LN_10, Sides, power_of_ten_text
 from engine.pvalues.worth import WORTH, GivenP, GivenSigma, Worth, WorthOfP
-
-
-def percent_text(share: Probability) -> str:
-    """A percentage where that is the usual way to say it."""
-    return f"{100 * share.p:.3g}%" if share.p >= 1e-3 else share.text()
 
 
 def _sigma(z: float) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.panels.panel import Form, Panel
-from app.panels.pvalues.worth import percent_text
+from app.panels.pvalues.wording import percent_text
 from app.report import (
     Answer,
     Axis,
